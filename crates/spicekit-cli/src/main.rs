@@ -1,0 +1,3 @@
+//! The spice command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The Spicekit compiler: annotations in, a checked model and a generation plan out.

@@ -1,0 +1,1 @@
+//! The run time of Spicekit applications: lifecycle, bean handles and settings.

@@ -1,0 +1,1 @@
+//! The attributes and the staleness guard of Spicekit.

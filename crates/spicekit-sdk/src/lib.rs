@@ -1,0 +1,1 @@
+//! Descriptors that declare Spicekit annotations.

@@ -1,0 +1,1 @@
+//! Spicekit's model of Rust source and Cargo workspaces.

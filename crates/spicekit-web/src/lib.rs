@@ -1,0 +1,1 @@
+//! HTTP for Spicekit applications, on axum.

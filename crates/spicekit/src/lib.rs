@@ -1,0 +1,1 @@
+//! A compile-time application platform: annotate ordinary Rust, get checked, readable wiring.

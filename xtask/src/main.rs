@@ -1,0 +1,3 @@
+//! Chores of the Spicekit repository.
+
+fn main() {}
