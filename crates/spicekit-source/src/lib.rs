@@ -4,7 +4,16 @@ mod cache;
 mod cancellation;
 mod cargo;
 pub mod cfg;
+mod errors;
+mod ids;
+mod key;
+mod symbol;
+pub mod syntax;
 
 pub use cache::DiskCache;
 pub use cancellation::{Cancellation, Cancelled};
 pub use cargo::*;
+pub use errors::*;
+pub use ids::*;
+pub use key::*;
+pub use symbol::*;
