@@ -1,1 +1,96 @@
 //! The attributes and the staleness guard of Spicekit.
+//!
+//! An annotation is data for the `spice` command, so these macros do very little. Every
+//! annotation is [`macro@inert`] or [`macro@provider`] re-exported under another name, which means
+//! that a macro never knows which annotation it is and leaves its arguments to `spice verify`.
+//!
+//! Procedural macros are built without optimisation, so the code here works on plain tokens and
+//! never looks into a function body.
+
+mod constructor;
+mod item;
+mod mentions;
+mod output;
+mod stripping;
+
+use proc_macro::TokenStream;
+
+use crate::item::Item;
+
+/// An annotation that leaves its item as it is.
+///
+/// Declare one with `pub use spicekit::inert as audited;`. The types and traits that its
+/// arguments name count as used, so importing one only for the annotation gives no warning.
+/// Lower-case words, such as `primary` or `scope = request`, need not name anything.
+///
+/// ```
+/// use spicekit_macros::inert as audited;
+/// use std::fmt::Display;
+///
+/// #[audited(through = Display, level = high)]
+/// fn refund() {}
+/// # refund();
+/// ```
+#[proc_macro_attribute]
+pub fn inert(arguments: TokenStream, input: TokenStream) -> TokenStream {
+    expand(arguments, input, |_| None)
+}
+
+/// An annotation whose item is built by generated code.
+///
+/// It does what [`macro@inert`] does, and removes the `#[qualifier(..)]` and `#[setting(..)]`
+/// helpers from fields and parameters. A struct also gets a hidden `spice_new`, which takes its
+/// fields in order, so that they can stay private.
+///
+/// ```
+/// use spicekit_macros::provider as service;
+///
+/// #[service(primary)]
+/// struct Greeter {
+///     #[qualifier("formal")]
+///     greeting: String,
+/// }
+///
+/// assert_eq!(Greeter::spice_new("Good day".into()).greeting, "Good day");
+/// ```
+#[proc_macro_attribute]
+pub fn provider(arguments: TokenStream, input: TokenStream) -> TokenStream {
+    expand(arguments, input, |item| {
+        stripping::strip_helpers(item);
+        constructor::add_constructor(item)
+    })
+}
+
+/// Expands to nothing. Markers that only the `spice` command reads are re-exports of it.
+///
+/// ```
+/// use spicekit_macros::accept as named_interface;
+///
+/// named_interface!("spi");
+/// ```
+#[proc_macro]
+pub fn accept(_input: TokenStream) -> TokenStream {
+    TokenStream::new()
+}
+
+/// Does what both attributes share. `rewrite` may change the item and return code to go beside it.
+fn expand(
+    arguments: TokenStream,
+    input: TokenStream,
+    rewrite: impl FnOnce(&mut Item) -> Option<TokenStream>,
+) -> TokenStream {
+    let Some(mut item) = Item::parse(input.clone()) else {
+        return input;
+    };
+    let beside = [
+        rewrite(&mut item),
+        mentions::add_mentions(arguments, &mut item),
+    ];
+    let mut output = if item.is_changed {
+        item.trees.into_iter().collect()
+    } else {
+        input
+    };
+    output.extend(beside.into_iter().flatten());
+    output
+}
