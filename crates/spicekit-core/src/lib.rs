@@ -1,1 +1,29 @@
 //! The run time of Spicekit applications: lifecycle, bean handles and settings.
+//!
+//! Generated code describes an application through [`wiring`]. [`Application`] builds, starts and
+//! stops it without touching the process, and [`Command`] makes it a program.
+
+mod application;
+mod builder;
+mod cleanup;
+mod command;
+mod error;
+mod handles;
+mod lifecycle;
+pub mod log;
+mod scopes;
+pub mod settings;
+mod synchronization;
+pub mod wiring;
+
+pub use application::Application;
+pub use builder::ApplicationBuilder;
+pub use cleanup::Cleanup;
+pub use command::Command;
+pub use error::{Error, Failure};
+pub use handles::{BeanError, Lazy, Lease, Provider, Slot};
+pub use lifecycle::{Host, LifecycleEvent, Observer, Operation, Outcome, Phase, Readiness, State};
+pub use scopes::{Scope, Scopes, SessionKey};
+pub use settings::Secret;
+pub use tokio_util::sync::CancellationToken;
+pub use wiring::Cause;

@@ -1,0 +1,157 @@
+use std::{fmt, future::pending, panic::AssertUnwindSafe, sync::Arc};
+
+use futures_util::FutureExt;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Application, Error, Failure, Observer, Operation, Outcome, Scopes,
+    lifecycle::{Coordinator, StopOnDrop, Supervisor},
+    log::{Log, Logger},
+    settings::{Settings, Sources},
+    wiring::{Assembly, Wiring, built_in},
+};
+
+/// Builds an [`Application`] from what it is given. It reads no variable or file by itself.
+#[must_use = "call `build` to construct the application"]
+pub struct ApplicationBuilder<W> {
+    components: Box<W>,
+    sources: Sources,
+    observers: Vec<Arc<dyn Observer>>,
+    passive: bool,
+    pub(crate) logger: Logger,
+}
+
+impl<W: Wiring> ApplicationBuilder<W> {
+    pub(crate) fn new() -> Self {
+        Self {
+            components: Box::default(),
+            sources: Sources::default(),
+            observers: Vec::new(),
+            passive: false,
+            logger: Logger {
+                application: W::NAME,
+                log: None,
+            },
+        }
+    }
+
+    /// Gives one setting a value, written as it would be in a variable. A later value wins.
+    pub fn set(mut self, key: impl Into<String>, value: impl ToString) -> Self {
+        self.sources = self.sources.with(key, value);
+        self
+    }
+
+    /// Layers sources of settings over those given so far.
+    pub fn settings(mut self, sources: Sources) -> Self {
+        self.sources = self.sources.then(sources);
+        self
+    }
+
+    /// Replaces beans, by calling [`Slot::set`](crate::Slot::set) on their slots.
+    pub fn overrides(mut self, replace: impl FnOnce(&mut W)) -> Self {
+        replace(&mut self.components);
+        self
+    }
+
+    /// Adds an observer, which sees every event from the first constructor on.
+    pub fn observer(mut self, observer: impl Observer) -> Self {
+        self.observers.push(Arc::new(observer));
+        self
+    }
+
+    /// Sends the run time's log records here.
+    pub fn log(mut self, log: impl Log) -> Self {
+        self.logger.log = Some(Arc::new(log));
+        self
+    }
+
+    /// Makes starting run only the hooks: no listener and no background work.
+    pub fn passive(mut self) -> Self {
+        self.passive = true;
+        self
+    }
+
+    /// Checks the settings and constructs the beans. If a constructor fails, those before it are
+    /// cleaned up before this returns.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime that has its timers enabled.
+    pub async fn build(self) -> Result<Application<W>, Error> {
+        self.build_until(pending(), &CancellationToken::new()).await
+    }
+
+    /// Gives up when `shutdown` resolves. `force` ends the time to drain, whenever that comes.
+    pub(crate) async fn build_until(
+        self,
+        shutdown: impl Future<Output = ()>,
+        force: &CancellationToken,
+    ) -> Result<Application<W>, Error> {
+        let Self {
+            mut components,
+            sources,
+            observers,
+            passive,
+            logger,
+        } = self;
+        let settings = Settings::resolve(W::SETTINGS, &sources);
+        components.demand();
+        let mut binder = settings.binder();
+        components.bind(&mut binder);
+        binder.finish()?;
+        let (timeouts, limits) = built_in::read(&settings)?;
+
+        let supervisor = Supervisor::new(timeouts, logger, observers, force);
+        let scopes = Scopes::new(&supervisor, limits);
+        let lifecycle = StopOnDrop(Coordinator::new(supervisor, scopes, passive));
+        let mut assembly = Assembly::new(&lifecycle.0, &settings).await;
+        let deadline = sleep(timeouts.startup);
+        let construction =
+            AssertUnwindSafe(Box::pin(components.construct(&mut assembly))).catch_unwind();
+        let ending = tokio::select! {
+            biased;
+            () = shutdown => Err(Outcome::Cancelled),
+            result = construction => Ok(result),
+            () = deadline => Err(Outcome::TimedOut),
+        };
+        let (bean, operation) = (assembly.current(), Operation::Construct);
+        let result = match ending {
+            Ok(Ok(Ok(http))) => Ok(http),
+            Ok(Ok(Err(cause))) => Err(Failure::new(bean, operation, Outcome::Failed, Some(cause))),
+            Ok(Err(payload)) => Err(Failure::panicked(bean, operation, payload)),
+            Err(outcome) => Err(Failure::new(bean, operation, outcome, None)),
+        };
+        assembly.end(result.as_ref().err());
+        drop(assembly);
+        match result {
+            Ok(http) => {
+                lifecycle.0.supervisor.logger.write(
+                    crate::log::Level::Info,
+                    "constructed",
+                    &[("version", W::VERSION)],
+                );
+                Ok(Application {
+                    lifecycle,
+                    components,
+                    http,
+                    settings,
+                })
+            }
+            Err(failure) => {
+                let failure = Some(failure).filter(|failure| failure.outcome != Outcome::Cancelled);
+                Err(lifecycle.0.roll_back(failure).await)
+            }
+        }
+    }
+}
+
+impl<W> fmt::Debug for ApplicationBuilder<W> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("ApplicationBuilder")
+            .field("sources", &self.sources)
+            .field("passive", &self.passive)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,51 @@
+//! What generated code, and packages that extend the run time, are written against.
+
+mod assembly;
+pub(crate) mod built_in;
+#[doc(hidden)]
+pub mod conversion;
+
+pub use assembly::Assembly;
+pub use built_in::SETTINGS;
+pub use conversion::Cause;
+
+#[doc(inline)]
+pub use crate::__spice_cause as cause;
+pub use crate::{
+    handles::{Demand, Handle, needs, pin, root},
+    lifecycle::{Service, ServiceContext},
+    scopes::{Lifetime, Owner},
+    settings::{Binder, Setting, check},
+};
+
+/// An application's beans and how to build them. The generated `Components` implements it.
+///
+/// The methods are called once each, in this order, after the overrides have been set.
+pub trait Wiring: Default + Send + Sync + 'static {
+    /// What serves the routes, or `()` if there are none.
+    type Http;
+
+    /// The application's name, for its log and its help.
+    const NAME: &'static str;
+    /// The application's version.
+    const VERSION: &'static str;
+    /// Whether the application runs to completion in a runner, rather than until it is stopped.
+    const RUNNER: bool = false;
+    /// Every setting that the application reads, [`SETTINGS`] included.
+    const SETTINGS: &'static [&'static [Setting]];
+
+    /// Marks the beans that have to be built, consumers first.
+    fn demand(&self);
+
+    /// Binds the settings beans.
+    fn bind(&mut self, binder: &mut Binder<'_>);
+
+    /// Builds the other beans, dependencies first.
+    ///
+    /// The future has no `Send` bound, so a constructor need not be `Send`. If they all are, so is
+    /// [`ApplicationBuilder::build`](crate::ApplicationBuilder::build).
+    fn construct(
+        &mut self,
+        assembly: &mut Assembly,
+    ) -> impl Future<Output = Result<Self::Http, Cause>>;
+}
