@@ -1,1 +1,42 @@
 //! HTTP for Spicekit applications, on axum.
+//!
+//! Handlers use [`Path`], [`Json`] and [`Problem`], or anything that axum accepts. Generated code
+//! puts each [`Route`] into a [`Server`], which becomes the application's [`Http`].
+//!
+//! ```
+//! use spicekit_web::{Json, Path, Problem};
+//!
+//! async fn price(Path(sku): Path<String>) -> Result<Json<u32>, Problem> {
+//!     match sku.as_str() {
+//!         "saffron" => Ok(Json(1200)),
+//!         _ => Err(Problem::not_found(format!("there is no product {sku}"))),
+//!     }
+//! }
+//! ```
+
+mod client;
+mod connection;
+mod endpoint;
+mod json;
+mod listener;
+mod path;
+mod problem;
+mod request_scope;
+mod route;
+mod routing;
+mod server;
+mod settings;
+
+pub use axum::{
+    self,
+    http::{Method, StatusCode},
+    response::{IntoResponse, Response},
+};
+pub use client::{TestClient, TestRequest, TestResponse};
+pub use json::Json;
+pub use path::Path;
+pub use problem::Problem;
+pub use request_scope::{RequestScope, SessionKeys};
+pub use route::Route;
+pub use server::{Http, Server};
+pub use settings::SETTINGS;

@@ -1,0 +1,160 @@
+//! JSON request and response bodies.
+
+use std::ops::{Deref, DerefMut};
+
+use axum::{
+    body::Bytes,
+    extract::{FromRequest, OptionalFromRequest, Request},
+    http::{HeaderMap, HeaderValue, StatusCode, header::CONTENT_TYPE},
+    response::{IntoResponse, Response},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::json;
+use serde_path_to_error::Segment;
+
+use crate::Problem;
+
+/// A JSON body, as a handler's last parameter or as its result.
+///
+/// A request is refused with a [`Problem`]: 415 for another content type, 413 past axum's body
+/// limit, 400 for bad syntax, and 422, naming the field, for JSON that is not a `T`. An
+/// `Option<Json<T>>` is `None` when the request has no body.
+///
+/// ```
+/// use spicekit_web::Json;
+///
+/// async fn sum(Json(numbers): Json<Vec<f64>>) -> Json<f64> {
+///     Json(numbers.iter().sum())
+/// }
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Json<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Json<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _state: &S) -> Result<Self, Problem> {
+        require_json(request.headers())?;
+        parse(&read_body(request).await?)
+    }
+}
+
+impl<T: DeserializeOwned, S: Send + Sync> OptionalFromRequest<S> for Json<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _state: &S) -> Result<Option<Self>, Problem> {
+        let is_json = require_json(request.headers());
+        let body = read_body(request).await?;
+        if body.is_empty() {
+            return Ok(None);
+        }
+        is_json?;
+        parse(&body).map(Some)
+    }
+}
+
+fn require_json(headers: &HeaderMap) -> Result<(), Problem> {
+    let content_type = headers
+        .get(CONTENT_TYPE)
+        .and_then(|value| value.to_str().ok());
+    let essence = content_type.and_then(|text| text.split(';').next()?.trim().split_once('/'));
+    let is_json = essence.is_some_and(|(kind, subtype)| {
+        let suffix = subtype.rsplit('+').next().unwrap_or(subtype);
+        kind.eq_ignore_ascii_case("application") && suffix.eq_ignore_ascii_case("json")
+    });
+    if is_json {
+        return Ok(());
+    }
+    Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE)
+        .with_detail("send the body with `Content-Type: application/json`"))
+}
+
+async fn read_body(request: Request) -> Result<Bytes, Problem> {
+    let body = <Bytes as FromRequest<()>>::from_request(request, &()).await;
+    body.map_err(|rejection| match rejection.status() {
+        status @ StatusCode::PAYLOAD_TOO_LARGE => {
+            Problem::new(status).with_detail("the body is larger than this route accepts")
+        }
+        _ => Problem::bad_request("the body could not be read to its end"),
+    })
+}
+
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<Json<T>, Problem> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    // Tracking the path allocates for every key, so only a body that failed pays for it.
+    serde_json::from_slice(body).map(Json).map_err(|error| {
+        let mut deserializer = serde_json::Deserializer::from_slice(body);
+        let tracked = serde_path_to_error::deserialize::<_, T>(&mut deserializer).err();
+        rejection(body, &error, tracked.as_ref().map(|error| error.path()))
+    })
+}
+
+fn rejection(
+    body: &[u8],
+    error: &serde_json::Error,
+    path: Option<&serde_path_to_error::Path>,
+) -> Problem {
+    // Serde stops at the first fault, which may be a wrong type ahead of broken syntax.
+    if let Err(error) = serde_json::from_slice::<serde::de::IgnoredAny>(body) {
+        return Problem::bad_request(format_args!("the body is not valid JSON: {error}"));
+    }
+    let message = error.to_string();
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    let message = message.strip_suffix(&position).unwrap_or(&message);
+    let missing_field = message
+        .strip_prefix("missing field `")
+        .and_then(|rest| rest.strip_suffix('`'));
+    let steps = path
+        .into_iter()
+        .flatten()
+        .filter_map(|segment| match segment {
+            Segment::Seq { index } => Some(index.to_string()),
+            Segment::Map { key } | Segment::Enum { variant: key } => Some(key.clone()),
+            Segment::Unknown => None,
+        });
+    let pointer: String = steps
+        .chain(missing_field.map(str::to_owned))
+        .map(|step| format!("/{}", step.replace('~', "~0").replace('/', "~1")))
+        .collect();
+    let detail = match pointer.as_str() {
+        "" => format!("the body is not valid: {message}"),
+        pointer => format!("the body is not valid at `{pointer}`: {message}"),
+    };
+    Problem::unprocessable(detail)
+        .with("errors", json!([{ "detail": message, "pointer": pointer }]))
+}
+
+impl<T: Serialize> IntoResponse for Json<T> {
+    fn into_response(self) -> Response {
+        respond(serde_json::to_vec(&self.0))
+    }
+}
+
+fn respond(body: serde_json::Result<Vec<u8>>) -> Response {
+    let content_type = [(CONTENT_TYPE, HeaderValue::from_static("application/json"))];
+    match body {
+        Ok(body) => (content_type, axum::body::Body::from(body)).into_response(),
+        Err(error) => Problem::internal(error).into_response(),
+    }
+}
+
+impl<T> From<T> for Json<T> {
+    fn from(value: T) -> Self {
+        Self(value)
+    }
+}
+
+impl<T> Deref for Json<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Json<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}

@@ -1,0 +1,83 @@
+//! Puts routes into an axum router, with errors where axum would panic.
+
+use std::collections::{BTreeMap, btree_map::Entry};
+
+use axum::{
+    Router,
+    http::{Method, StatusCode},
+    routing::{MethodFilter, MethodRouter},
+};
+
+use crate::{Problem, Route, endpoint::Endpoint, request_scope::ScopeOpener};
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot add the route {method} {path}: {reason}")]
+pub(crate) struct RouteError {
+    method: Method,
+    path: &'static str,
+    reason: String,
+}
+
+pub(crate) fn router(routes: Vec<Route>, opener: &ScopeOpener) -> Result<Router, RouteError> {
+    let mut matcher = matchit::Router::new();
+    let mut paths: BTreeMap<&str, (Vec<Method>, MethodRouter)> = BTreeMap::new();
+    for route in routes {
+        let refuse = |reason: String| RouteError {
+            method: route.method.clone(),
+            path: route.path,
+            reason,
+        };
+        let filter = MethodFilter::try_from(route.method.clone())
+            .map_err(|_| refuse("the method is not a standard one".to_owned()))?;
+        let (methods, handlers) = match paths.entry(route.path) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                reserve(&mut matcher, route.path).map_err(refuse)?;
+                entry.insert(Default::default())
+            }
+        };
+        if methods.contains(&route.method) {
+            return Err(refuse(
+                "another route has the same method and path".to_owned(),
+            ));
+        }
+        methods.push(route.method.clone());
+        let endpoint = Endpoint::new(route, opener.clone());
+        *handlers = std::mem::take(handlers).on_service(filter, endpoint);
+    }
+    let router = paths
+        .into_iter()
+        .fold(Router::new(), |router, (path, (_, handlers))| {
+            router.route(path, handlers)
+        });
+    Ok(router
+        .fallback(not_found)
+        .method_not_allowed_fallback(method_not_allowed)
+        .with_state(()))
+}
+
+fn reserve(matcher: &mut matchit::Router<()>, path: &str) -> Result<(), String> {
+    if !path.starts_with('/') {
+        return Err("a path starts with `/`".to_owned());
+    }
+    if path
+        .split('/')
+        .any(|segment| segment.starts_with([':', '*']))
+    {
+        return Err("write a parameter as `{name}` or `{*rest}`".to_owned());
+    }
+    matcher.insert(path, ()).map_err(|error| match error {
+        matchit::InsertError::Conflict { with } => format!("its path conflicts with {with}"),
+        other => other.to_string(),
+    })
+}
+
+async fn not_found() -> Problem {
+    Problem::not_found("no route has this path")
+}
+
+// Axum adds the `Allow` header.
+async fn method_not_allowed() -> Problem {
+    Problem::new(StatusCode::METHOD_NOT_ALLOWED)
+        .with_detail("this path takes only the methods in the `Allow` header")
+}
