@@ -1,9 +1,10 @@
-use std::{collections::BTreeMap, fs, net::SocketAddr, num::NonZeroU8, time::Duration};
+use std::{collections::BTreeMap, fs, net::SocketAddr, num::NonZeroU8, sync::Arc, time::Duration};
 
 use expect_test::expect;
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::*;
+use crate::{Lazy, Slot, wiring::pin};
 
 const TIMEOUT: Setting = Setting {
     key: "payments.timeout",
@@ -296,4 +297,55 @@ fn a_folder_holds_the_base_file_and_the_profiles() {
         the profile `prod` has no file `application-prod.toml`: correct the name, or create the file (it may be empty)
         the profile "../ci" is not a plain name: use letters, digits, `-`, `_` and `.`, and choose the folder with --config-dir
         there is no settings folder `absent`: give --config-dir a folder that exists"#]].assert_eq(&seen.join("\n").replace(&prefix, ""));
+}
+
+#[test]
+fn a_multi_line_string_is_the_same_in_a_crlf_file() {
+    let text = "any = \"\"\"\r\none\r\ntwo\\r\\n\"\"\"\r\n";
+    assert_eq!(from_file(text), Ok("one\ntwo\r\n".to_owned()));
+}
+
+fn wanted<H>() -> Slot<H>
+where
+    Slot<H>: Default,
+{
+    let slot = Slot::default();
+    pin(&slot);
+    slot
+}
+
+#[test]
+fn only_a_needed_bean_is_bound() {
+    let settings = Settings::resolve(&[&[ANY]], &Sources::default());
+    let mut binder = settings.binder();
+    let (mut unwanted, mut overridden, mut needed) = (Slot::default(), wanted(), wanted());
+    overridden.set(Arc::new(7));
+    binder.bind(&mut unwanted, |binder| binder.value::<u8>(&ANY));
+    binder.bind(&mut overridden, |binder| binder.value::<u8>(&ANY));
+    binder.bind(&mut needed, |binder| binder.value_or_default::<u8>(&ANY));
+    assert_eq!(binder.finish(), Ok(()));
+    let beans = [unwanted, overridden, needed].map(|slot| slot.try_get().as_deref().copied());
+    assert_eq!(beans, [None, Some(7), Some(0)]);
+}
+
+#[tokio::test]
+async fn a_deferred_bean_fails_now_if_bad_and_on_use_if_missing() {
+    let mut seen = Vec::new();
+    for text in ["any = 7", "any = 'seven'", ""] {
+        let settings = Settings::resolve(&[&[ANY]], &file(text));
+        let mut binder = settings.binder();
+        let mut slot = wanted::<Lazy<u8>>();
+        binder.defer(&mut slot, |binder| binder.value(&ANY));
+        seen.push(match binder.finish() {
+            Err(error) => format!("now: {error}"),
+            Ok(()) => match slot.get().get().await {
+                Ok(value) => value.to_string(),
+                Err(error) => format!("on use: {error}"),
+            },
+        });
+    }
+    expect![[r#"
+        7
+        now: invalid setting `any` (application.toml:1): expected a whole number from 0 to 255
+        on use: construction of `u8` failed: missing setting `any`: add it to application.toml, set SPICE_ANY, or pass --set any=<value>"#]].assert_eq(&seen.join("\n"));
 }

@@ -70,6 +70,8 @@ impl Value {
 
 /// Reads a TOML file into its top-level entries, in the order of their lines.
 pub(super) fn parse_document(text: &str) -> Result<Vec<(String, Value)>, SyntaxError> {
+    // The parser would keep a carriage return inside a multi-line string.
+    let text = &text.replace("\r\n", "\n");
     let newlines: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
     let line_of = |offset: usize| newlines.partition_point(|&at| at < offset) + 1;
     match DeTable::parse(text) {

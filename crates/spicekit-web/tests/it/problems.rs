@@ -130,7 +130,9 @@ async fn a_failure_or_a_panic_leaks_nothing() {
     #[error("cannot save")]
     struct SaveError(#[source] std::io::Error);
     async fn fails() -> Result<(), Problem> {
-        Err(SaveError(std::io::Error::other("hunter2"))).map_err(Problem::internal)
+        Err(Problem::internal(SaveError(std::io::Error::other(
+            "hunter2",
+        ))))
     }
     async fn panics() {
         panic!("hunter{}", 2)
