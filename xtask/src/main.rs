@@ -1,5 +1,6 @@
 //! Chores of the Spicekit repository.
 
+mod bench;
 mod standard_library;
 
 use clap::Parser;
@@ -8,12 +9,15 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Measure Spicekit against its speed and size targets.
+    Bench(bench::Options),
     /// Rewrite the table of the standard library's names from the toolchain's documentation.
     StandardLibrary(standard_library::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(options) => bench::run(&options),
         Task::StandardLibrary(options) => standard_library::run(&options),
     }
 }

@@ -1,0 +1,125 @@
+//! What the rows share: the `spice` binary, and applications that are ready to measure.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use super::sampling::{Sample, sample};
+use super::synthetic::Application;
+
+pub(super) struct Harness {
+    spice: PathBuf,
+    pub(super) runs: NonZero<usize>,
+    applications: BTreeMap<usize, Application>,
+}
+
+impl Harness {
+    pub(super) fn new(spice: Option<&Path>, runs: NonZero<usize>) -> Result<Self> {
+        let spice = match spice {
+            Some(path) => std::path::absolute(path)?,
+            None => build_spice()?,
+        };
+        Ok(Self {
+            spice,
+            runs,
+            applications: BTreeMap::new(),
+        })
+    }
+
+    /// A synthetic application under `target/bench`, with its wiring generated.
+    pub(super) fn application(&mut self, beans: usize) -> Result<Application> {
+        if let Some(application) = self.applications.get(&beans) {
+            return Ok(application.clone());
+        }
+        let directory = repository().join(format!("target/bench/beans-{beans}"));
+        let application =
+            Application::write(directory, beans, &repository().join("crates/spicekit"))?;
+        // The same versions as the repository uses, which are downloaded already.
+        fs::copy(
+            repository().join("Cargo.lock"),
+            application.directory.join("Cargo.lock"),
+        )?;
+        // Wiring left by another build of `spice` may be in a form that this one refuses to replace.
+        if application.generated_directory().exists() {
+            fs::remove_dir_all(application.generated_directory())?;
+        }
+        sample(self.spice(&application).arg("generate"), 0)?;
+        self.applications.insert(beans, application.clone());
+        Ok(application)
+    }
+
+    pub(super) fn spice(&self, application: &Application) -> Command {
+        command_in(&self.spice, application)
+    }
+
+    /// Times `spice` while one constructor has a signature that it has not seen before.
+    pub(super) fn spice_after_edit(
+        &self,
+        application: &Application,
+        arguments: &[&str],
+        exit_code: i32,
+    ) -> Result<Sample> {
+        application.with_signature_edit(|| {
+            Ok(sample(self.spice(application).args(arguments), exit_code)?.0)
+        })
+    }
+
+    /// Checks the application, and gives a function that times `cargo check` with nothing to do.
+    pub(super) fn no_op_check(
+        &self,
+        application: &Application,
+    ) -> Result<impl Fn() -> Result<Sample>> {
+        let check = || {
+            let mut cargo = command_in(Path::new(env!("CARGO")), application);
+            cargo.args(["check", "--color=never"]);
+            cargo
+        };
+        ensure!(
+            check().status()?.success(),
+            "the synthetic application does not compile"
+        );
+        Ok(move || {
+            let (sample, output) = sample(&mut check(), 0)?;
+            // Compiling, or replaying warnings, would flatter the other side.
+            let did_nothing = output.trim_start().starts_with("Finished");
+            ensure!(did_nothing, "`cargo check` had something to do:\n{output}");
+            Ok(sample)
+        })
+    }
+}
+
+fn repository() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}
+
+fn command_in(program: &Path, application: &Application) -> Command {
+    let mut command = Command::new(program);
+    command
+        .current_dir(&application.directory)
+        .env("CARGO_TARGET_DIR", application.directory.join("target"));
+    command
+}
+
+fn build_spice() -> Result<PathBuf> {
+    let output = Command::new(env!("CARGO"))
+        .args([
+            "build",
+            "--release",
+            "--package=spicekit-cli",
+            "--message-format=json-render-diagnostics",
+        ])
+        .current_dir(repository())
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(output.status.success(), "could not build `spice`");
+    serde_json::Deserializer::from_slice(&output.stdout)
+        .into_iter::<serde_json::Value>()
+        .flatten()
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .context("Cargo did not say where it put `spice`")
+}
