@@ -139,7 +139,55 @@ impl Iterator for Tokens<'_> {
     }
 }
 
-impl Tokens<'_> {
+impl<'a> Tokens<'a> {
+    /// The tokens of a part of `text` that starts and ends between tokens.
+    pub(crate) fn within(text: &'a str, start: usize, end: usize) -> Self {
+        Tokens {
+            bytes: text.as_bytes(),
+            length: end,
+            position: start,
+        }
+    }
+
+    /// Moves past the bracket that closes the one just read, several times faster than reading
+    /// the tokens between them. Returns where the content ends and where the group ends.
+    pub(crate) fn skip_group(&mut self) -> (usize, usize) {
+        let (bytes, length) = (self.bytes, self.length);
+        let mut index = self.position;
+        let mut depth = 1_usize;
+        while index < length {
+            match bytes[index] {
+                b'(' | b'[' | b'{' => depth += 1,
+                b')' | b']' | b'}' if depth == 1 => {
+                    self.position = index + 1;
+                    return (index, index + 1);
+                }
+                b')' | b']' | b'}' => depth -= 1,
+                b'"' => index = self.string_end(index) - 1,
+                b'\'' => index = self.quoted(index).1 - 1,
+                b'/' if matches!(self.at(index + 1), b'/' | b'*') => {
+                    index = self.comment(index).1 - 1
+                }
+                _ => {}
+            }
+            index += 1;
+        }
+        self.position = length;
+        (length, length)
+    }
+
+    /// The end of the string whose quote is at `quote`, which comes after an opening bracket.
+    fn string_end(&self, quote: usize) -> usize {
+        let mut prefix = quote - 1;
+        while self.bytes[prefix] == b'#' {
+            prefix -= 1;
+        }
+        match self.bytes[prefix] {
+            b'r' => self.raw(prefix, prefix + 1).1,
+            _ => self.string(quote + 1).1,
+        }
+    }
+
     /// The byte at `index`, or zero past the end.
     #[inline(always)]
     fn at(&self, index: usize) -> u8 {

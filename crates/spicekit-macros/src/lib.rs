@@ -8,9 +8,12 @@
 //! never looks into a function body.
 
 mod constructor;
+mod host;
 mod item;
 mod mentions;
 mod output;
+mod provenance;
+mod staleness;
 mod stripping;
 
 use proc_macro::TokenStream;
@@ -22,6 +25,9 @@ use crate::item::Item;
 /// Declare one with `pub use spicekit::inert as audited;`. The types and traits that its
 /// arguments name count as used, so importing one only for the annotation gives no warning.
 /// Lower-case words, such as `primary` or `scope = request`, need not name anything.
+///
+/// Outside tests, an annotation in a function body or in a macro's output is a compile error,
+/// since the `spice` command would not see it.
 ///
 /// ```
 /// use spicekit_macros::inert as audited;
@@ -73,6 +79,24 @@ pub fn accept(_input: TokenStream) -> TokenStream {
     TokenStream::new()
 }
 
+/// Fails the build if an annotated item has changed since `spice generate` wrote this call.
+///
+/// The arguments are the digests of [`spicekit_lexical::guard`], with paths from the package's
+/// folder:
+///
+/// ```text
+/// version 1;
+/// foreign "other::get";
+/// manifest "Cargo.toml" "0123456789abcdef";
+/// crate "src/main.rs" {
+///     "orders.rs" "0123456789abcdef";
+/// }
+/// ```
+#[proc_macro]
+pub fn guard(arguments: TokenStream) -> TokenStream {
+    staleness::guard(&arguments)
+}
+
 /// Does what both attributes share. `rewrite` may change the item and return code to go beside it.
 fn expand(
     arguments: TokenStream,
@@ -83,6 +107,7 @@ fn expand(
         return input;
     };
     let beside = [
+        provenance::refuse_if_hidden(&item),
         rewrite(&mut item),
         mentions::add_mentions(arguments, &mut item),
     ];

@@ -1,6 +1,6 @@
 //! Builds the tokens that the macros emit.
 
-use proc_macro::{Delimiter, Group, TokenStream, TokenTree};
+use proc_macro::{Delimiter, Group, Literal, TokenStream, TokenTree};
 
 /// The tokens of a fixed piece of our own code.
 pub(crate) fn code(text: &'static str) -> TokenStream {
@@ -16,4 +16,12 @@ pub(crate) fn refill(original: &Group, content: TokenStream) -> TokenTree {
     let mut group = Group::new(original.delimiter(), content);
     group.set_span(original.span());
     group.into()
+}
+
+/// An item that fails the build at the macro's call.
+pub(crate) fn compile_error(message: &str) -> TokenStream {
+    let message = TokenTree::from(Literal::string(message));
+    let mut output = code("::core::compile_error!");
+    output.extend([group(Delimiter::Brace, message.into())]);
+    output
 }
