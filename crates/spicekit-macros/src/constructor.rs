@@ -1,12 +1,12 @@
 //! Emits `spice_new`, through which generated code builds a struct with private fields.
 
-use proc_macro::{Delimiter, Ident, Punct, Spacing, Span, TokenStream, TokenTree};
+use proc_macro::{Delimiter, Ident, Span, TokenStream, TokenTree};
 
 use crate::item::{
     Item, ItemKind, as_group, content, generic_parameter_name, is_punctuation, is_word,
     split_attributes, split_outside_angles,
 };
-use crate::output::{code, group};
+use crate::output::{code, group, mark};
 use crate::stripping::{Filtered, filter_attribute};
 
 /// The last name of the attribute that tells a second provider on the same struct that the
@@ -161,8 +161,4 @@ fn in_angles(mut trees: Vec<TokenTree>) -> Vec<TokenTree> {
         trees.push(mark('>'));
     }
     trees
-}
-
-fn mark(character: char) -> TokenTree {
-    Punct::new(character, Spacing::Alone).into()
 }

@@ -5,10 +5,10 @@
 //! after its first capitalised name, since what follows may be an associated item, which cannot
 //! be imported. A lone lower-case name is a word, and is left alone.
 
-use proc_macro::{Delimiter, Spacing, TokenStream, TokenTree};
+use proc_macro::{Delimiter, Ident, Spacing, TokenStream, TokenTree};
 
 use crate::item::{Item, ItemKind, content, generic_parameter_name, is_punctuation};
-use crate::output::{code, group, refill};
+use crate::output::{code, group, mark, refill};
 
 /// Names that need no import. Importing one is an error where a glob also supplies it.
 const ALWAYS_IN_SCOPE: &[&str] = &[
@@ -34,15 +34,18 @@ pub(crate) fn add_mentions(arguments: TokenStream, item: &mut Item) -> Option<To
             paths.retain(|path| path[0].to_string() != name.to_string());
         }
     }
-    let mut imports = TokenStream::new();
+    let mut imports: Vec<TokenTree> = Vec::new();
     for path in paths {
-        imports.extend(code("use"));
+        // With the path's own span, a misspelled name is reported where it stands.
+        let (first, last) = (path[0].span(), path[path.len() - 1].span());
+        imports.push(Ident::new("use", first).into());
         imports.extend(path);
-        imports.extend(code("as _;"));
+        imports.extend(["as", "_"].map(|word| Ident::new(word, last).into()));
+        imports.push(mark(';'));
     }
     let mut mentions = code("#[allow(unused_imports)] const _: () =");
-    mentions.extend([group(Delimiter::Brace, imports)]);
-    mentions.extend(code(";"));
+    mentions.extend([group(Delimiter::Brace, imports.into_iter().collect())]);
+    mentions.extend([mark(';')]);
 
     match item.kind {
         ItemKind::Struct | ItemKind::Impl | ItemKind::Free => Some(mentions),

@@ -1,10 +1,14 @@
 //! Builds the tokens that the macros emit.
 
-use proc_macro::{Delimiter, Group, Literal, TokenStream, TokenTree};
+use proc_macro::{Delimiter, Group, Literal, Punct, Spacing, TokenStream, TokenTree};
 
 /// The tokens of a fixed piece of our own code.
 pub(crate) fn code(text: &'static str) -> TokenStream {
     text.parse().expect("a fixed piece of code is balanced")
+}
+
+pub(crate) fn mark(character: char) -> TokenTree {
+    Punct::new(character, Spacing::Alone).into()
 }
 
 pub(crate) fn group(delimiter: Delimiter, content: TokenStream) -> TokenTree {

@@ -1,9 +1,9 @@
 //! Removes the helper attributes, which rustc would reject, from fields and parameters.
 
-use proc_macro::{Delimiter, Group, Punct, Spacing, TokenTree};
+use proc_macro::{Delimiter, Group, TokenTree};
 
 use crate::item::{Item, ItemKind, as_group, content, is_punctuation, is_word, skip_generics};
-use crate::output::refill;
+use crate::output::{mark, refill};
 
 pub(crate) fn strip_helpers(item: &mut Item) {
     let replacement = match item.kind {
@@ -108,7 +108,7 @@ fn filter_content(trees: &[TokenTree], keep: &dyn Fn(&str) -> bool) -> Filtered<
             Filtered::Part(part) => part,
             Filtered::Nothing => continue,
         };
-        kept.push(Punct::new(',', Spacing::Alone).into());
+        kept.push(mark(','));
         kept.extend(part);
     }
     if !is_changed {
