@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Application, Error, Failure, Observer, Operation, Outcome, Scopes,
     lifecycle::{Coordinator, StopOnDrop, Supervisor},
-    log::{Log, Logger},
+    log::{Level, Log, Logger},
     settings::{Settings, Sources},
     wiring::{Assembly, Wiring, built_in},
 };
@@ -124,13 +124,10 @@ impl<W: Wiring> ApplicationBuilder<W> {
         };
         assembly.end(result.as_ref().err());
         drop(assembly);
+        let logger = &lifecycle.0.supervisor.logger;
         match result {
             Ok(http) => {
-                lifecycle.0.supervisor.logger.write(
-                    crate::log::Level::Info,
-                    "constructed",
-                    &[("version", W::VERSION)],
-                );
+                logger.write(Level::Info, "constructed", &[("version", W::VERSION)]);
                 Ok(Application {
                     lifecycle,
                     components,
@@ -138,9 +135,12 @@ impl<W: Wiring> ApplicationBuilder<W> {
                     settings,
                 })
             }
+            Err(failure) if failure.outcome == Outcome::Cancelled => {
+                Err(lifecycle.0.roll_back(None).await)
+            }
             Err(failure) => {
-                let failure = Some(failure).filter(|failure| failure.outcome != Outcome::Cancelled);
-                Err(lifecycle.0.roll_back(failure).await)
+                logger.failure(&failure);
+                Err(lifecycle.0.roll_back(Some(failure)).await)
             }
         }
     }

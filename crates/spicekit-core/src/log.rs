@@ -65,8 +65,12 @@ pub(crate) struct OneLine<'a>(pub(crate) &'a str);
 impl fmt::Display for OneLine<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.chars().try_for_each(|character| match character {
-            '"' | '\'' | '\\' => write!(formatter, "{character}"),
-            _ => write!(formatter, "{}", character.escape_debug()),
+            // Control characters, the line and paragraph separators, and changes of text direction.
+            '\0'..='\x1f'
+            | '\x7f'..='\u{9f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}' => write!(formatter, "{}", character.escape_default()),
+            _ => write!(formatter, "{character}"),
         })
     }
 }

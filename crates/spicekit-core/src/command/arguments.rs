@@ -32,7 +32,9 @@ pub(super) struct Options {
 pub(super) fn parse(arguments: Vec<OsString>, has_runner: bool) -> Result<Request, String> {
     let mut parser = Parser::from_args(arguments);
     let mut options = Options::default();
+    let mut is_set = false;
     while let Some(argument) = parser.next().map_err(describe)? {
+        let follows_set = std::mem::replace(&mut is_set, argument == Arg::Long("set"));
         match argument {
             Arg::Long("help") | Arg::Short('h') => return Ok(Request::Help),
             Arg::Long("version") | Arg::Short('V') => return Ok(Request::Version),
@@ -44,8 +46,10 @@ pub(super) fn parse(arguments: Vec<OsString>, has_runner: bool) -> Result<Reques
             Arg::Long("set") => options
                 .assignments
                 .push(assignment(value(&mut parser, "--set <KEY=VALUE>")?)?),
-            Arg::Long(name) => return Err(unknown(&format!("--{name}"), has_runner)),
-            Arg::Short(letter) => return Err(unknown(&format!("-{letter}"), has_runner)),
+            Arg::Long(name) => return Err(unknown(&format!("--{name}"), has_runner, follows_set)),
+            Arg::Short(letter) => {
+                return Err(unknown(&format!("-{letter}"), has_runner, follows_set));
+            }
             Arg::Value(_) if !has_runner => {
                 return Err("this application takes only options; quote a value that has spaces, and write a setting as `--set key=value`".into());
             }
@@ -86,7 +90,7 @@ fn text((index, argument): (usize, OsString)) -> Result<String, String> {
     })
 }
 
-fn unknown(option: &str, has_runner: bool) -> String {
+fn unknown(option: &str, has_runner: bool, follows_set: bool) -> String {
     // "--set key value" arrives as one option when a script quotes too much.
     let option = option.split(char::is_whitespace).next().unwrap_or(option);
     let near = OPTIONS
@@ -97,6 +101,7 @@ fn unknown(option: &str, has_runner: bool) -> String {
             format!("`{known}` and its value must be separate arguments")
         }
         Some(known) => format!("unknown option `{option}`; did you mean `{known}`?"),
+        None if follows_set => "the argument after `--set key=value` is not a known option; quote a value that has spaces".into(),
         None if has_runner => {
             format!("unknown option `{option}`; put `--` before options that are for the runner")
         }

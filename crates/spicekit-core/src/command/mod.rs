@@ -194,7 +194,8 @@ impl<W: Wiring> Command<W> {
         let files = match (directory.or(self.directory.take()), profile) {
             (Some(directory), profile) => Sources::from_directory(directory, profile.as_deref()),
             (None, Some(_)) => {
-                return self.refuse("a profile needs a folder to be read from; pass `--config-dir`");
+                return self
+                    .refuse("a profile needs a folder to be read from; pass `--config-dir`");
             }
             (None, None) => Ok(Sources::default()),
         };
@@ -295,7 +296,8 @@ impl<W: Wiring> Command<W> {
 
 fn report(logger: &Logger, error: &Error) {
     match error {
-        Error::Failed(failures) => failures.iter().for_each(|failure| logger.failure(failure)),
+        // Each was logged when it happened.
+        Error::Failed(_) => {}
         Error::Settings(error) => {
             for problem in error.problems() {
                 logger.write(Level::Error, &problem.to_string(), &[]);

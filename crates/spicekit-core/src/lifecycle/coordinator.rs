@@ -10,7 +10,7 @@
 
 use std::{
     mem::take,
-    pin::pin,
+    pin::{Pin, pin},
     process::ExitCode,
     sync::{
         Arc, Mutex, OnceLock,
@@ -19,7 +19,10 @@ use std::{
 };
 
 use futures_util::FutureExt;
-use tokio::{sync::watch, time::sleep};
+use tokio::{
+    sync::watch,
+    time::{Sleep, sleep, timeout},
+};
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -141,7 +144,7 @@ impl Coordinator {
     async fn start_each(
         &self,
         sequence: &mut Sequence,
-        mut deadline: std::pin::Pin<&mut tokio::time::Sleep>,
+        mut deadline: Pin<&mut Sleep>,
     ) -> Result<(), Halt> {
         while let Some(hooks) = sequence.waiting.pop_front() {
             if self.shutdown.is_cancelled() {
@@ -174,12 +177,9 @@ impl Coordinator {
                 .extend(hooks.stop.map(|stop| (hooks.bean, stop)));
             // A hook that succeeded only in its grace period has to be stopped, but was too late.
             if token.is_cancelled() && !self.shutdown.is_cancelled() {
-                return Err(Halt::Failed(Failure::new(
-                    hooks.bean,
-                    Operation::Start,
-                    Outcome::TimedOut,
-                    None,
-                )));
+                let failure = Failure::new(hooks.bean, Operation::Start, Outcome::TimedOut, None);
+                self.supervisor.logger.failure(&failure);
+                return Err(Halt::Failed(failure));
             }
         }
         Ok(())
@@ -249,15 +249,8 @@ impl Coordinator {
 
     /// Shuts down because a service failed.
     pub(super) fn fail(self: &Arc<Self>, failure: Failure) {
-        let too_late = match &mut *lock(&self.reported) {
-            Some(reported) => {
-                reported.push(failure);
-                None
-            }
-            None => Some(failure),
-        };
-        if let Some(failure) = too_late {
-            self.supervisor.logger.failure(&failure);
+        if let Some(reported) = &mut *lock(&self.reported) {
+            reported.push(failure);
         }
         self.begin_stop();
     }
@@ -307,14 +300,13 @@ impl Coordinator {
         drop(self.running.lock().await);
         let plan = take(&mut *self.plan.lock().await);
         let mut work = pin!(self.stop_in_reverse(plan));
-        let stop_failures =
-            match tokio::time::timeout(self.supervisor.timeouts.shutdown, &mut work).await {
-                Ok(failures) => failures,
-                Err(_) => {
-                    self.supervisor.expired.cancel();
-                    work.await
-                }
-            };
+        let stop_failures = match timeout(self.supervisor.timeouts.shutdown, &mut work).await {
+            Ok(failures) => failures,
+            Err(_) => {
+                self.supervisor.expired.cancel();
+                work.await
+            }
+        };
         let mut failures = lock(&self.reported).take().unwrap_or_default();
         failures.extend(stop_failures);
         let clean = failures.is_empty() && !self.failed.load(Ordering::Relaxed);

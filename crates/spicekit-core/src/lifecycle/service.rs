@@ -40,13 +40,15 @@ pub struct ServiceContext {
 impl ServiceContext {
     /// Shuts the application down with this error.
     pub fn fail(&self, cause: impl Into<Cause>) {
+        let failure = Failure::new(
+            Bean::named(self.name),
+            Operation::Run,
+            Outcome::Failed,
+            Some(cause.into()),
+        );
+        self.logger.failure(&failure);
         if let Some(coordinator) = self.coordinator.upgrade() {
-            coordinator.fail(Failure::new(
-                Bean::named(self.name),
-                Operation::Run,
-                Outcome::Failed,
-                Some(cause.into()),
-            ));
+            coordinator.fail(failure);
         }
     }
 

@@ -158,6 +158,12 @@ impl Supervisor {
             }),
             None => Err(Failure::new(bean, operation, outcome, None)),
         };
+        // A failure is logged at once, since the process may be killed before the stop reports it.
+        if let Err(failure) = &result
+            && (operation, failure.outcome) != (Operation::Start, Outcome::Cancelled)
+        {
+            self.logger.failure(failure);
+        }
         self.end(step, result.as_ref().err());
         result
     }

@@ -130,9 +130,8 @@ impl Store {
             .collect();
         match result {
             Err(failure) if failure.outcome != Outcome::Cancelled => {
-                for failure in self.clean_up(cleanups).await {
-                    self.registry.supervisor.logger.failure(&failure);
-                }
+                // The caller needs the constructor's failure. Those of the cleanups are in the log.
+                self.clean_up(cleanups).await;
                 Err(BeanError::Construction(Box::new(failure)))
             }
             result => {
@@ -183,23 +182,16 @@ impl Store {
     }
 
     async fn empty(&self, attempts: BTreeMap<u64, Attempt>) -> Vec<Failure> {
-        let supervisor = &self.registry.supervisor;
         if attempts.values().any(Attempt::is_pending) {
             // Only a constructor that blocks its thread can outlast its cancellation.
             tokio::select! {
                 _ = join_all(attempts.values().cloned().map(Attempt::wait)) => {}
-                _ = supervisor.overdue() => {}
+                _ = self.registry.supervisor.overdue() => {}
             }
         }
         let cleanups = take(&mut lock(&self.contents).cleanups);
         let mut failures = self.clean_up(cleanups).await;
         self.registry.forget(self.number);
-        // A stopping application reports these in its own error. Otherwise nobody may be waiting.
-        if !failures.is_empty() && !self.registry.is_closed() {
-            failures
-                .iter()
-                .for_each(|failure| supervisor.logger.failure(failure));
-        }
         if let Role::Request(Some(link)) = &self.role
             && let Some(ended) = link.release()
         {
