@@ -12,9 +12,9 @@ const UNSTABLE: &str = "?unstable";
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Declaration {
-    /// Such as `K`, `S = std::hash::RandomState` or `const N: usize`.
+    /// Such as `'a`, `K`, `S = std::hash::RandomState` or `const N: usize`.
     pub(super) parameters: Vec<String>,
-    /// What an alias stands for, without lifetimes.
+    /// What an alias stands for.
     pub(super) target: Option<String>,
 }
 
@@ -40,40 +40,22 @@ pub(super) fn parse(item: &ItemPage, spell: Spell<'_>) -> Result<Declaration> {
     }
     let target = between(rest, "= ", ";")
         .filter(|_| kind_of(&item.page) == "type")
-        .map(without_lifetimes);
+        .map(str::to_owned);
     Ok(Declaration { parameters, target })
 }
 
-/// Drops a parameter's bounds. Drops a lifetime, and a parameter with an unstable default such
-/// as an allocator, altogether: stable code cannot vary the latter.
+/// Drops a parameter's bounds. Drops a parameter with an unstable default, such as an allocator,
+/// altogether: stable code cannot vary it.
 fn parameter(text: &str) -> Option<String> {
-    if text.starts_with('\'') {
-        return None;
-    }
     if text.starts_with("const ") {
         return Some(text.to_owned());
     }
     let name = text.split([':', ' ']).next()?;
     match split_outside_brackets(text, '=') {
         Some((_, default)) if default.contains(UNSTABLE) => None,
-        Some((_, default)) => Some(format!("{name} = {}", without_lifetimes(default.trim()))),
+        Some((_, default)) => Some(format!("{name} = {}", default.trim())),
         None => Some(name.to_owned()),
     }
-}
-
-fn without_lifetimes(text: &str) -> String {
-    let mut text = text.to_owned();
-    for lifetime in ["'static", "'a"] {
-        for (before, after, replacement) in [
-            (" + ", "", ""),
-            ("<", ">", ""),
-            ("<", ", ", "<"),
-            ("&", " ", "&"),
-        ] {
-            text = text.replace(&format!("{before}{lifetime}{after}"), replacement);
-        }
-    }
-    text
 }
 
 fn split_outside_brackets(text: &str, separator: char) -> Option<(&str, &str)> {
@@ -132,9 +114,9 @@ mod tests {
     }
 
     #[test]
-    fn parameters_lose_lifetimes_bounds_and_unstable_defaults() {
+    fn parameters_lose_bounds_and_unstable_defaults() {
         let html = r#"pub struct Cell&lt;'a, T: Into&lt;(u8, u8), X = u8&gt; + 'a, F = fn() -&gt; T, const N: usize, A = <a class="struct" href="struct.Global.html">Global</a>&gt;(T);"#;
-        let parameters = ["T", "F = fn() -> T", "const N: usize"]
+        let parameters = ["'a", "T", "F = fn() -> T", "const N: usize"]
             .map(String::from)
             .to_vec();
         assert_eq!(
@@ -149,11 +131,11 @@ mod tests {
     #[test]
     fn links_in_a_target_become_absolute_paths() {
         let html = r#"pub type Pair&lt;'a&gt; = (&amp;'a <a class="primitive" href="../primitive.str.html">str</a>, <a class="struct" href="../io/struct.Error.html">Error</a>);"#;
-        let target = Some("(&str, std::io::Error)".to_owned());
+        let target = Some("(&'a str, std::io::Error)".to_owned());
         assert_eq!(
             parsed("std/a/type.Pair.html", html),
             Declaration {
-                parameters: Vec::new(),
+                parameters: vec!["'a".to_owned()],
                 target
             }
         );

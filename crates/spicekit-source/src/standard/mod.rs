@@ -26,8 +26,8 @@ const TABLE: &str = include_str!("table.tsv");
 
 /// What a name in the standard library's type namespace stands for.
 ///
-/// `generics` is Rust source such as `K, V, S = std::hash::RandomState` or `T, const N: usize`,
-/// without lifetimes, bounds or allocator parameters. In it and in an alias's `target`, every
+/// `generics` is Rust source such as `K, V, S = std::hash::RandomState` or `'a, const N: usize`,
+/// without bounds or allocator parameters. In it and in an alias's `target`, every
 /// name is a parameter, `Self`, a primitive type, or an absolute path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Entry {

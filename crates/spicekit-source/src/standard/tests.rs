@@ -92,11 +92,11 @@ fn namesakes_and_types_from_one_macro_stay_apart() {
 }
 
 #[test]
-fn generics_keep_defaults_and_constants_only() {
+fn generics_lose_bounds_and_allocators() {
     for (path, expected) in [
         ("std::sync::Arc", "T"),
-        ("std::borrow::Cow", "B"),
-        ("std::fmt::Formatter", ""),
+        ("std::borrow::Cow", "'a, B"),
+        ("std::fmt::Formatter", "'a"),
         ("std::sync::LazyLock", "T, F = fn() -> T"),
         ("std::ops::ControlFlow", "B, C = ()"),
         ("std::array::IntoIter", "T, const N: usize"),
@@ -126,10 +126,14 @@ fn aliases_have_absolute_targets() {
         (
             "std::thread::Result",
             "T",
-            "std::result::Result<T, std::boxed::Box<dyn std::any::Any + std::marker::Send>>",
+            "std::result::Result<T, std::boxed::Box<dyn std::any::Any + std::marker::Send + 'static>>",
         ),
         ("std::num::NonZeroU32", "", "std::num::NonZero<u32>"),
-        ("std::panic::PanicInfo", "", "std::panic::PanicHookInfo"),
+        (
+            "std::panic::PanicInfo",
+            "'a",
+            "std::panic::PanicHookInfo<'a>",
+        ),
         ("std::os::raw::c_int", "", "std::ffi::c_int"),
         ("std::ffi::c_int", "", "i32"),
         ("std::primitive::u8", "", "u8"),
