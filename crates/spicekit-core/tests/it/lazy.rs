@@ -67,6 +67,15 @@ async fn waiting_callers_share_a_failure_and_the_next_one_tries_again() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_attempt_that_fails_is_cleaned_up_at_once() {
+    let (shop, probe) = constructed(&[("finish report", Fail)]).await;
+    assert!(shop.components().report.get().get().await.is_err());
+    assert_eq!(probe.take(), ["new report", "cleanup report"]);
+    shop.stop().await.unwrap();
+    assert_eq!(probe.take(), CLEANUP);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_lazy_bean_is_usable_until_its_place_in_the_cleanups() {
     let (shop, probe) = constructed(&[("cleanup orders", Take(10))]).await;
     let report = shop.components().report.get();
@@ -94,7 +103,7 @@ async fn a_lazy_bean_is_usable_until_its_place_in_the_cleanups() {
 
 #[tokio::test(start_paused = true)]
 async fn a_stop_cancels_a_construction_under_way() {
-    let (shop, probe) = constructed(&[("new report", Hang)]).await;
+    let (shop, probe) = constructed(&[("finish report", Hang)]).await;
     let report = shop.components().report.get();
     let results = tokio::join!(
         report.get(),
@@ -104,6 +113,14 @@ async fn a_stop_cancels_a_construction_under_way() {
         results,
         (Err(BeanError::Stopped { bean: "report" }), Ok(()))
     ));
+    assert_eq!(
+        probe.take(),
+        [
+            &["new report", "cleanup orders", "cleanup report"][..],
+            &CLEANUP[1..]
+        ]
+        .concat()
+    );
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,6 +1,5 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use expect_test::expect;
 use spicekit_core::{Lazy, Provider, Slot, wiring};
 
 use crate::{
@@ -33,7 +32,11 @@ async fn an_overridden_trait_builds_neither_its_bean_nor_what_only_that_needed()
     let panic = catch_unwind(AssertUnwindSafe(|| beans.templates.get()))
         .err()
         .unwrap();
-    expect!["`alloc::sync::Arc<it::shop::Part>` was not built, because an override replaced it or everything that needs it; use `try_get`, or override this bean too"].assert_eq(panic.downcast_ref::<String>().unwrap());
+    let message = format!(
+        "`{}` was not built, because an override replaced it or everything that needs it; use `try_get`, or override this bean too",
+        std::any::type_name::<std::sync::Arc<Part>>()
+    );
+    assert_eq!(panic.downcast_ref(), Some(&message));
 }
 
 #[tokio::test(start_paused = true)]

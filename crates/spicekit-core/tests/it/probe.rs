@@ -52,6 +52,11 @@ impl Probe {
         token: CancellationToken,
     ) -> anyhow::Result<()> {
         self.record(step);
+        self.strike(step, token).await
+    }
+
+    /// Suffers a step's fault without recording the step.
+    pub(crate) async fn strike(&self, step: &str, token: CancellationToken) -> anyhow::Result<()> {
         let fault = self.faults.lock().unwrap().remove(step);
         match fault {
             None => {}

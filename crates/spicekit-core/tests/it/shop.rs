@@ -265,6 +265,9 @@ fn hooks(slot: &Slot<Arc<Part>>, assembly: &mut Assembly) {
 async fn deferred(name: String, probe: Arc<Probe>, owner: Owner) -> Result<Arc<Part>, Cause> {
     let (bean, cleanup) = Part::new(name, probe).await?;
     owner.on_cleanup(cleanup);
+    bean.probe
+        .strike(&format!("finish {}", bean.name), CancellationToken::new())
+        .await?;
     Ok(Arc::new(bean))
 }
 

@@ -81,6 +81,11 @@ impl Subject {
 
     fn signal_after(mut self, line: &str, signal: &str) -> Self {
         assert!(self.lines.any(|seen| seen.unwrap() == line));
+        self.signal(signal);
+        self
+    }
+
+    fn signal(&self, signal: &str) {
         let kill = format!("kill -{signal} {}", self.child.id());
         assert!(
             process::Command::new("sh")
@@ -89,7 +94,6 @@ impl Subject {
                 .unwrap()
                 .success()
         );
-        self
     }
 
     /// The rest of the log, and the exit code.
@@ -121,6 +125,13 @@ fn the_process_answers_signals() {
     let mut early = Subject::spawn("constructor", "1h").signal_after("constructor", "TERM");
     drop(early.child.stdin.take());
     assert_eq!(early.finish().1, Some(0));
+
+    // Signals that arrive together count as one, so this sends as many as it takes.
+    let mut stuck = Subject::spawn("constructor", "1h").signal_after("constructor", "TERM");
+    while stuck.child.try_wait().unwrap().is_none() {
+        stuck.signal("TERM");
+    }
+    assert_eq!(stuck.finish(), (String::new(), Some(1)));
 
     let abandoned = "ERROR job: run timed out bean=job | cleanup | INFO job: stopped";
     let timed_out = Subject::spawn("runner", "10ms").signal_after("runner", "TERM");
