@@ -186,7 +186,6 @@ struct DefinitionData {
 }
 
 impl Definition {
-    #[allow(dead_code)]
     pub(crate) fn new(
         path: String,
         package: Option<Arc<Package>>,

@@ -1,0 +1,557 @@
+//! Loads one module: finds its file, applies `cfg`, and records its items and names.
+//!
+//! Loading resolves no name, so it does not depend on what was asked before. A child module is
+//! only declared, and loads when something looks inside it. The exception is a `#[macro_use]`
+//! child, whose macros the rest of the parent needs.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use super::configure::Configuration;
+use super::scope::{Binding, Glob, MacroScope, Reach, Scope, Source};
+use super::{GENERATED_MODULE, Module, ModuleData, Program};
+use crate::summary::{Contents, Detail, Node};
+use crate::syntax::{Attribute, Expr, ExprKind, Item, ItemKind, Visibility};
+use crate::{Crate, CrateId, CrateKind, FileId, ItemId, Location, ModuleId, SourceProblemKind};
+
+/// How deep modules, includes and macro calls may nest.
+const DEPTH_LIMIT: usize = 64;
+/// How many of them a crate may have. With `#[path]`, a few files can declare billions.
+const EXPANSION_LIMIT: usize = 100_000;
+
+/// What is known of a module before it loads.
+pub(super) struct Declaration {
+    pub(super) krate: CrateId,
+    pub(super) parent: Option<ModuleId>,
+    pub(super) path: String,
+    item: Option<ItemId>,
+    body: Body,
+    macros: MacroScope,
+}
+
+enum Body {
+    Root,
+    Inline(Arc<Contents>, Place),
+    /// `mod name;`, written at this place.
+    File(Place),
+}
+
+/// Where a run of items stands.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub(super) file: FileId,
+    /// The files that lead here, this one included.
+    pub(super) open_files: Arc<[FileId]>,
+    /// The folder in which `mod name;` looks.
+    pub(super) directory: PathBuf,
+    /// The folder that `#[path]` is relative to.
+    pub(super) path_base: PathBuf,
+    pub(super) depth: usize,
+    pub(super) certainty: Certainty,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Certainty {
+    Written,
+    /// A macro that we understand emits the items.
+    Expanded,
+    /// They are the input of a macro that we do not understand.
+    Guessed,
+}
+
+pub(super) struct Loaded {
+    pub(super) module: Module,
+    pub(super) items: Vec<ItemId>,
+    pub(super) children: Vec<ModuleId>,
+    pub(super) scope: Scope,
+    /// False after `#![cfg(false)]`.
+    enabled: bool,
+}
+
+impl Declaration {
+    pub(super) fn root(id: CrateId, krate: &Crate) -> Self {
+        Declaration {
+            krate: id,
+            parent: None,
+            path: krate.name.clone(),
+            item: None,
+            body: Body::Root,
+            macros: MacroScope::default(),
+        }
+    }
+}
+
+impl Place {
+    /// The top of a file that, like `mod.rs`, has its child modules beside it.
+    pub(super) fn top_of(file: FileId, path: &Path, outer: Option<&Place>) -> Place {
+        let directory = path.parent().unwrap_or(path).to_owned();
+        let open_files = outer
+            .iter()
+            .flat_map(|outer| outer.open_files.iter().copied())
+            .chain([file])
+            .collect();
+        Place {
+            file,
+            open_files,
+            path_base: directory.clone(),
+            directory,
+            depth: outer.map_or(0, |outer| outer.depth + 1),
+            certainty: Certainty::Written,
+        }
+    }
+}
+
+impl Program {
+    pub(super) fn add_module(&self, declaration: Declaration) -> ModuleId {
+        self.modules.push(Box::new(ModuleData {
+            declaration,
+            loaded: OnceCell::new(),
+        }));
+        ModuleId(self.modules.len() as u32 - 1)
+    }
+
+    pub(super) fn declaration(&self, module: ModuleId) -> &Declaration {
+        &self.modules[module.0 as usize].declaration
+    }
+
+    pub(super) fn loaded(&self, module: ModuleId) -> &Loaded {
+        self.modules[module.0 as usize]
+            .loaded
+            .get_or_init(|| self.load_module(module))
+    }
+
+    pub(crate) fn is_enabled(&self, module: ModuleId) -> bool {
+        self.loaded(module).enabled
+    }
+
+    fn load_module(&self, id: ModuleId) -> Loaded {
+        let Declaration {
+            krate,
+            parent,
+            ref path,
+            item,
+            ref body,
+            ref macros,
+        } = *self.declaration(id);
+        let mut builder = Builder {
+            program: self,
+            id,
+            krate,
+            items: Vec::new(),
+            children: Vec::new(),
+            scope: Scope {
+                macros: macros.clone(),
+                ..Scope::default()
+            },
+        };
+        let missing = Contents::default();
+        let (contents, place) = match body {
+            Body::Inline(contents, place) => (&**contents, place.clone()),
+            Body::Root => {
+                let path = &self.graph.get(krate).root_file;
+                let place = Place::top_of(self.open(krate, path), path, None);
+                (builder.file_contents(place.file), place)
+            }
+            Body::File(outer) => match item.and_then(|item| builder.module_file(item, outer)) {
+                Some(place) => (builder.file_contents(place.file), place),
+                None => {
+                    builder.scope.is_open = true;
+                    (&missing, outer.clone())
+                }
+            },
+        };
+        let mut attributes = contents.attributes.clone();
+        let enabled = Configuration {
+            program: self,
+            krate,
+            file: place.file,
+        }
+        .keeps(&mut attributes);
+        if enabled {
+            builder.add_nodes(&contents.nodes, &place);
+        }
+        let docs = [
+            item.map_or("", |item| &self.item(item).docs),
+            &contents.docs,
+        ];
+        let docs = docs
+            .into_iter()
+            .filter(|docs| !docs.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n");
+        let module = Module {
+            krate,
+            parent,
+            path: path.clone(),
+            file: place.file,
+            attributes,
+            docs,
+            declaration: item,
+        };
+        Loaded {
+            module,
+            items: builder.items,
+            children: builder.children,
+            scope: builder.scope,
+            enabled,
+        }
+    }
+}
+
+/// A module while it loads.
+pub(super) struct Builder<'a> {
+    pub(super) program: &'a Program,
+    pub(super) id: ModuleId,
+    pub(super) krate: CrateId,
+    items: Vec<ItemId>,
+    children: Vec<ModuleId>,
+    pub(super) scope: Scope,
+}
+
+impl<'a> Builder<'a> {
+    pub(super) fn file_contents(&mut self, file: FileId) -> &'a Contents {
+        let summary = self.program.summary(file);
+        self.scope.is_open |= !summary.faults.is_empty();
+        &summary.contents
+    }
+
+    /// Reports a problem at an item, unless the item is only a guess.
+    pub(super) fn report(
+        &self,
+        item: ItemId,
+        place: &Place,
+        kind: SourceProblemKind,
+        message: String,
+        help: String,
+    ) {
+        if place.certainty != Certainty::Guessed {
+            let location = Location {
+                file: place.file,
+                span: self.program.item(item).span,
+            };
+            self.program
+                .report(self.krate, kind, location, message, help);
+        }
+    }
+
+    /// Whether a module, an include or a macro call at `place` is within the limits.
+    pub(super) fn may_enter(&mut self, item: ItemId, place: &Place) -> bool {
+        let expansions = &self.program.crates[self.krate.index()].expansions;
+        let count = expansions.replace(expansions.get() + 1);
+        if count < EXPANSION_LIMIT && place.depth < DEPTH_LIMIT {
+            return true;
+        }
+        self.scope.is_open = true;
+        let message = match count {
+            ..EXPANSION_LIMIT => {
+                format!("modules, includes and macro calls nest more than {DEPTH_LIMIT} deep here")
+            }
+            EXPANSION_LIMIT => format!(
+                "the crate has more than {EXPANSION_LIMIT} modules, includes and macro calls"
+            ),
+            _ => return false,
+        };
+        self.report(
+            item,
+            place,
+            SourceProblemKind::Limit,
+            message,
+            "flatten the module tree, or split the crate".to_owned(),
+        );
+        false
+    }
+
+    /// Opens the file that a `#[path]` or an `include!` names, or that a `mod` was found in.
+    pub(super) fn enter_file(&self, item: ItemId, path: &Path, outer: &Place) -> Option<Place> {
+        let shown = || self.program.shown(self.krate, path);
+        if !self.program.file_exists(path) {
+            self.report(
+                item,
+                outer,
+                SourceProblemKind::MissingModule,
+                format!("`{}` does not exist", shown()),
+                "create the file, or correct the path".to_owned(),
+            );
+            return None;
+        }
+        let file = self.program.open(self.krate, path);
+        if outer.open_files.contains(&file) {
+            self.report(
+                item,
+                outer,
+                SourceProblemKind::ModuleCycle,
+                format!("`{}` contains itself", shown()),
+                "name another file here".to_owned(),
+            );
+            return None;
+        }
+        Some(Place::top_of(file, path, Some(outer)))
+    }
+
+    fn module_file(&self, item: ItemId, outer: &Place) -> Option<Place> {
+        let program = self.program;
+        if let Some(path) = path_attribute(program.item(item)) {
+            return self.enter_file(item, &outer.path_base.join(path), outer);
+        }
+        let name = &program.item(item).name.text;
+        let directory = outer.directory.join(name.as_str());
+        let (beside, inside) = (
+            outer.directory.join(format!("{name}.rs")),
+            directory.join("mod.rs"),
+        );
+        let both = |joint: &str| {
+            format!(
+                "`{}` {joint} `{}`",
+                program.shown(self.krate, &beside),
+                program.shown(self.krate, &inside)
+            )
+        };
+        let (kind, message, help) =
+            match (program.file_exists(&beside), program.file_exists(&inside)) {
+                (true, false) => {
+                    return Some(Place {
+                        directory,
+                        ..self.enter_file(item, &beside, outer)?
+                    });
+                }
+                (false, true) => return self.enter_file(item, &inside, outer),
+                (true, true) => (
+                    SourceProblemKind::AmbiguousModule,
+                    format!("module `{name}` has two files, {}", both("and")),
+                    "delete or rename one of them".to_owned(),
+                ),
+                (false, false) => (
+                    SourceProblemKind::MissingModule,
+                    format!("module `{name}` has no file"),
+                    format!("create {}", both("or")),
+                ),
+            };
+        self.report(item, outer, kind, message, help);
+        None
+    }
+
+    pub(super) fn add_nodes(&mut self, nodes: &[Node], place: &Place) {
+        for node in nodes {
+            match self.program.add_item(node, self.id, place.file, None) {
+                Some(item) => self.add_node(item, &node.detail, place),
+                None => self.note_contested(node),
+            }
+        }
+    }
+
+    fn note_contested(&mut self, node: &Node) {
+        let is_indirect =
+            matches!(node.detail, Detail::Use(_)) || matches!(node.item.kind, ItemKind::Alias(_));
+        if is_indirect && self.program.build_script_may_enable(self.krate, &node.item) {
+            match &node.detail {
+                Detail::Use(imports) => self
+                    .scope
+                    .contested
+                    .extend(imports.iter().filter_map(|import| import.binding.clone())),
+                _ => self.scope.contested.push(node.item.name.text.clone()),
+            }
+        }
+    }
+
+    pub(super) fn bind(
+        &mut self,
+        name: &SmolStr,
+        source: Source,
+        reach: Reach,
+        guessed: bool,
+        hidden: bool,
+    ) {
+        if !name.is_empty() {
+            self.scope
+                .bindings
+                .entry(name.clone())
+                .or_default()
+                .push(Binding {
+                    source,
+                    reach,
+                    guessed,
+                    hidden,
+                });
+        }
+    }
+
+    fn add_node(&mut self, id: ItemId, detail: &Detail, place: &Place) {
+        let item = self.program.item(id);
+        let (name, reach) = (&item.name.text, self.program.reach_of(id));
+        let guessed = place.certainty == Certainty::Guessed;
+        if place.certainty == Certainty::Written && !matches!(detail, Detail::Unparsed) {
+            self.items.push(id);
+        }
+        match (detail, &item.kind) {
+            (_, ItemKind::Module) => self.add_child(id, detail, place),
+            (Detail::Use(imports), _) => {
+                // Generated code can see the root's private imports, but removing one would break it.
+                let hidden = is_hidden(item) || item.visibility == Visibility::Private;
+                for import in imports {
+                    match &import.binding {
+                        Some(name) => {
+                            self.bind(name, Source::Import(import.clone()), reach, guessed, hidden)
+                        }
+                        None => self.scope.globs.push(Glob {
+                            import: import.clone(),
+                            reach,
+                            hidden,
+                        }),
+                    }
+                }
+            }
+            (Detail::ExternCrate(krate), _) => {
+                self.scope
+                    .macro_use_crates
+                    .extend(attribute(&item.attributes, "macro_use").map(|_| krate.clone()));
+                self.bind(
+                    name,
+                    Source::ExternCrate(krate.clone()),
+                    reach,
+                    guessed,
+                    is_hidden(item),
+                );
+            }
+            (Detail::MacroRules(shape), _) => {
+                self.scope
+                    .macros
+                    .define(name.clone(), shape.clone(), place.file);
+                if attribute(&item.attributes, "macro_export").is_some() {
+                    self.program.crates[self.krate.index()]
+                        .exported_macros
+                        .borrow_mut()
+                        .insert(name.clone());
+                }
+            }
+            (Detail::MacroCall(input), _) => self.add_macro_call(id, input, place),
+            (Detail::Unparsed, _) => self.bind(name, Source::Opaque, reach, true, false),
+            // The macro may put it in an impl block, where it is no alias.
+            (_, ItemKind::Alias(_)) if guessed => {
+                self.bind(name, Source::Opaque, reach, true, false)
+            }
+            (_, ItemKind::Function(_))
+                if self.program.graph.get(self.krate).kind == CrateKind::ProcMacro =>
+            {
+                if let Some(name) = procedural_macro_name(item) {
+                    self.bind(&name, Source::ProcMacro, Reach::Everywhere, guessed, false);
+                }
+            }
+            _ => self.bind(name, Source::Item(id), reach, guessed, false),
+        }
+    }
+
+    fn add_child(&mut self, id: ItemId, detail: &Detail, place: &Place) {
+        let program = self.program;
+        let item = program.item(id);
+        let (name, reach) = (&item.name.text, program.reach_of(id));
+        if name == GENERATED_MODULE {
+            let at_root = program.declaration(self.id).parent.is_none();
+            let is_plain = matches!(detail, Detail::None)
+                && path_attribute(item).is_none()
+                && place.open_files.len() == 1;
+            let location = Location {
+                file: place.file,
+                span: item.span,
+            };
+            program.crates[self.krate.index()]
+                .generated_modules
+                .borrow_mut()
+                .push((location, at_root && is_plain));
+            if at_root
+                || (matches!(detail, Detail::None)
+                    && !program.file_exists(&place.directory.join("spicegen.rs")))
+            {
+                return self.bind(name, Source::Generated, reach, false, false);
+            }
+        }
+        if !self.may_enter(id, place) {
+            return;
+        }
+        let mut exports_macros = attribute(&item.attributes, "macro_use").is_some();
+        let body = match detail {
+            Detail::InlineModule(contents) => {
+                exports_macros |= attribute(&contents.attributes, "macro_use").is_some();
+                let directory = path_attribute(item).map_or_else(
+                    || place.directory.join(name.as_str()),
+                    |path| place.path_base.join(path),
+                );
+                Body::Inline(
+                    contents.clone(),
+                    Place {
+                        path_base: directory.clone(),
+                        directory,
+                        depth: place.depth + 1,
+                        ..place.clone()
+                    },
+                )
+            }
+            _ => Body::File(place.clone()),
+        };
+        let path = format!("{}::{name}", program.module_path(self.id));
+        let child = program.add_module(Declaration {
+            krate: self.krate,
+            parent: Some(self.id),
+            path,
+            item: Some(id),
+            body,
+            macros: self.scope.macros.clone(),
+        });
+        self.children.push(child);
+        self.bind(
+            name,
+            Source::Module(child),
+            reach,
+            place.certainty == Certainty::Guessed,
+            is_hidden(item),
+        );
+        if exports_macros {
+            self.scope.macros = program.scope(child).macros.clone();
+        }
+    }
+}
+
+fn attribute<'a>(attributes: &'a [Attribute], name: &str) -> Option<&'a Attribute> {
+    attributes
+        .iter()
+        .find(|attribute| attribute.path.as_ident() == Some(name))
+}
+
+fn path_attribute(item: &Item) -> Option<&str> {
+    match &attribute(&item.attributes, "path")?.value.as_ref()?.kind {
+        ExprKind::Text(path) => Some(path),
+        _ => None,
+    }
+}
+
+pub(super) fn as_word(expression: &Expr) -> Option<&str> {
+    match &expression.kind {
+        ExprKind::Path(path) => path.as_ident(),
+        _ => None,
+    }
+}
+
+fn is_hidden(item: &Item) -> bool {
+    item.attributes
+        .iter()
+        .any(|attribute| match attribute.path.as_ident() {
+            Some("doc") => attribute
+                .arguments
+                .iter()
+                .any(|argument| as_word(argument) == Some("hidden")),
+            name => name == Some("deprecated"),
+        })
+}
+
+fn procedural_macro_name(function: &Item) -> Option<SmolStr> {
+    function
+        .attributes
+        .iter()
+        .find_map(|attribute| match attribute.path.as_ident()? {
+            "proc_macro" | "proc_macro_attribute" => Some(function.name.text.clone()),
+            "proc_macro_derive" => as_word(attribute.arguments.first()?).map(SmolStr::from),
+            _ => None,
+        })
+}

@@ -1,0 +1,144 @@
+//! Keeps summaries by the hash of their text, in memory and on disk.
+//!
+//! The disk holds one file for each package, so a warm run opens few. In it each summary is still
+//! encoded, and only those that are asked for are decoded.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+use serde::de::Visitor;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+use super::{Summary, summarize};
+use crate::{DiskCache, Package};
+
+/// Summaries of files that the programs of a long-lived service share. Clones share one store,
+/// which keeps the latest version of each path.
+#[derive(Debug, Clone, Default)]
+pub struct Summaries(Arc<Mutex<FxHashMap<PathBuf, Version>>>);
+
+type Version = (u128, Arc<Summary>);
+
+/// One program's view of both caches.
+pub(crate) struct SummaryStore {
+    memory: Summaries,
+    disk: Option<DiskCache>,
+    /// By the name of their cache file.
+    packages: FxHashMap<String, PackageFile>,
+}
+
+#[derive(Default)]
+struct PackageFile {
+    stored: BTreeMap<String, (u128, Encoded)>,
+    added: Vec<(String, Version)>,
+}
+
+impl SummaryStore {
+    pub(crate) fn new(memory: Summaries, directory: Option<&Path>) -> Self {
+        let disk = directory.map(|directory| DiskCache::new(directory.to_owned()));
+        SummaryStore {
+            memory,
+            disk,
+            packages: FxHashMap::default(),
+        }
+    }
+
+    /// The summary of `text`. Text that is not `saved` is soon gone, and stays off the disk.
+    pub(crate) fn summary(
+        &mut self,
+        package: &Package,
+        path: &Path,
+        text: &str,
+        saved: bool,
+    ) -> Arc<Summary> {
+        let hash = xxh3_128(text.as_bytes());
+        let memory = self.memory.clone();
+        let lock = || memory.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, summary)) = lock().get(path).filter(|(known, _)| *known == hash) {
+            return summary.clone();
+        }
+        let summary = match self.package_file(package).filter(|_| saved) {
+            Some(file) => file.summary(&path.to_string_lossy(), hash, text),
+            None => Arc::new(summarize(text)),
+        };
+        lock().insert(path.to_owned(), (hash, summary.clone()));
+        summary
+    }
+
+    fn package_file(&mut self, package: &Package) -> Option<&mut PackageFile> {
+        let disk = self.disk.as_ref()?;
+        let name = format!("summaries-{:016x}", xxh3_64(package.id.as_bytes()));
+        let read = |name: &String| PackageFile {
+            stored: disk.read(name).unwrap_or_default(),
+            added: Vec::new(),
+        };
+        Some(self.packages.entry(name).or_insert_with_key(read))
+    }
+
+    pub(crate) fn save(&mut self) {
+        let Some(disk) = &self.disk else { return };
+        for (name, file) in self
+            .packages
+            .iter_mut()
+            .filter(|(_, file)| !file.added.is_empty())
+        {
+            // Only a new path makes the file grow, so that is when to drop those that are gone.
+            if file
+                .added
+                .iter()
+                .any(|(path, _)| !file.stored.contains_key(path))
+            {
+                file.stored.retain(|path, _| Path::new(path).exists());
+            }
+            for (path, (hash, summary)) in file.added.drain(..) {
+                if let Ok(bytes) = postcard::to_stdvec(&summary) {
+                    file.stored.insert(path, (hash, Encoded(bytes)));
+                }
+            }
+            disk.write(name, &file.stored);
+        }
+    }
+}
+
+impl PackageFile {
+    fn summary(&mut self, path: &str, hash: u128, text: &str) -> Arc<Summary> {
+        let stored = self.stored.get(path).filter(|(known, _)| *known == hash);
+        stored
+            .and_then(|(_, bytes)| postcard::from_bytes(&bytes.0).ok())
+            .unwrap_or_else(|| {
+                let summary = Arc::new(summarize(text));
+                self.added.push((path.to_owned(), (hash, summary.clone())));
+                summary
+            })
+    }
+}
+
+/// Bytes that are copied in one piece; serde would take a `Vec<u8>` an element at a time.
+struct Encoded(Vec<u8>);
+
+impl Serialize for Encoded {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Encoded {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Bytes;
+        impl Visitor<'_> for Bytes {
+            type Value = Encoded;
+
+            fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.write_str("bytes")
+            }
+
+            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Encoded, E> {
+                Ok(Encoded(bytes.to_vec()))
+            }
+        }
+        deserializer.deserialize_bytes(Bytes)
+    }
+}
