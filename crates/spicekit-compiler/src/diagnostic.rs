@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 
 /// One fault or warning, at a place in the source.
@@ -155,14 +156,29 @@ impl Serialize for Location {
             range: Range,
         }
         Wire {
-            uri: url::Url::from_file_path(&self.path)
-                .map(String::from)
-                .unwrap_or_default(),
+            uri: file_uri(&self.path),
             path: &self.path.to_string_lossy(),
             range: self.range,
         }
         .serialize(serializer)
     }
+}
+
+/// The `file:` URI of an absolute path.
+pub fn file_uri(path: &Path) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b':')
+        .remove(b'.')
+        .remove(b'-')
+        .remove(b'_');
+    let path = path
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/");
+    format!(
+        "file:///{}",
+        utf8_percent_encode(path.trim_start_matches('/'), RESERVED)
+    )
 }
 
 /// Turns byte offsets of one text into positions.

@@ -1,5 +1,27 @@
 //! The Spicekit compiler: annotations in, a checked model and a generation plan out.
+//!
+//! Data flows one way: program → annotations → catalog → graph → [`model`] → [`plan`]. Start at
+//! [`Service`]. The compiler never prints, exits, changes the source tree or runs application code.
 
+mod annotations;
+mod catalog;
+pub mod codes;
+mod context;
 pub mod diagnostic;
+mod graph;
+mod identifiers;
+mod known;
+mod literal;
 pub mod manifest;
+pub mod model;
+mod phrases;
 pub mod plan;
+mod service;
+pub mod site;
+mod target;
+
+pub use annotations::descriptor::{Descriptor, Parameter, Template};
+pub use graph::selection;
+pub use phrases::nearest;
+pub use service::{Analysis, Application, Request, Service};
+pub use spicekit_source::{Cancellation, Cancelled, CargoError, Overlays, Selection};

@@ -1,1 +1,49 @@
-//! A compile-time application platform: annotate ordinary Rust, get checked, readable wiring.
+//! A compile-time application platform.
+//!
+//! Annotate ordinary Rust, and the `spice` command checks the whole application and writes the
+//! code that wires it. Start from the [`prelude`]; [`annotations`] describes each annotation.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use spicekit::prelude::*;
+//!
+//! #[config(prefix = "greeting")]
+//! pub struct GreetingSettings {
+//!     #[setting(default = "Hello")]
+//!     pub word: String,
+//! }
+//!
+//! #[service]
+//! pub struct Greeter {
+//!     settings: Arc<GreetingSettings>,
+//! }
+//!
+//! impl Greeter {
+//!     pub fn greet(&self, name: &str) -> String {
+//!         format!("{}, {name}!", self.settings.word)
+//!     }
+//! }
+//! # fn main() {}
+//! ```
+//!
+//! The feature `web` adds HTTP routes, on axum.
+
+pub mod annotations;
+pub mod prelude;
+
+pub use annotations::{
+    application, bean, component, config, configuration, controller, delete, get, on_start,
+    on_stop, patch, post, put, repository, runner, service,
+};
+pub use spicekit_core::*;
+pub use spicekit_macros::{inert, provider};
+pub use spicekit_sdk as sdk;
+#[cfg(feature = "web")]
+pub use spicekit_web as web;
+
+/// What generated code calls. Applications do not need it.
+pub mod wiring {
+    pub use spicekit_core::wiring::*;
+    pub use spicekit_macros::guard;
+}

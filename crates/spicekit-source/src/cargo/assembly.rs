@@ -254,6 +254,15 @@ fn convert(package: &metadata::Package) -> Package {
             Some(_) => Origin::Registry,
         },
         declared_features: package.features.clone(),
+        path_dependencies: package
+            .dependencies
+            .iter()
+            .filter(|dependency| dependency.kind == cargo_metadata::DependencyKind::Normal)
+            .filter_map(|dependency| {
+                let name = dependency.rename.as_ref().unwrap_or(&dependency.name);
+                Some((name.clone(), dependency.path.clone()?.into()))
+            })
+            .collect(),
         default_run: package.default_run.clone(),
         framework: is_framework(package),
         metadata: package.metadata["spice"].clone(),

@@ -38,6 +38,7 @@ impl Package {
             directory,
             origin: Origin::Path,
             declared_features: BTreeMap::new(),
+            path_dependencies: BTreeMap::new(),
             default_run: None,
             framework: false,
             metadata: serde_json::Value::Null,

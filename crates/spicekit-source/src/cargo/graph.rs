@@ -178,6 +178,8 @@ pub struct Package {
     pub origin: Origin,
     /// The `[features]` table, with the implicit features of optional dependencies.
     pub declared_features: BTreeMap<String, Vec<String>>,
+    /// The folders of its normal path dependencies, enabled or not, by their names in the manifest.
+    pub path_dependencies: BTreeMap<String, PathBuf>,
     /// `package.default-run`.
     pub default_run: Option<String>,
     /// Whether it is one of Spicekit's own: `package.metadata.spice.framework`.

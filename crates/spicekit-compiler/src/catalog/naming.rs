@@ -1,0 +1,117 @@
+//! Gives types and functions the paths under which generated code can reach them.
+
+use spicekit_source::{ItemId, Type, Unnameable};
+
+use super::Catalog;
+use crate::{codes::Code, model::TypeName, site::Site};
+
+pub(super) const UNREACHABLE: Code = Code {
+    id: "spice.provider.unreachable",
+    explanation: "Generated code is ordinary Rust in the module `spicegen`, so it must be able to \
+        name every provider, bean type, hook and handler. Widen the visibility that the message \
+        names, re-export the item, or add the dependency. If `spicegen` is in the package's \
+        library, nothing in the binary can be wired.",
+};
+
+impl Catalog<'_> {
+    /// Names a type that is written at `site`. If generated code cannot, that is reported once.
+    pub(super) fn type_name(&self, ty: &Type, site: &Site) -> TypeName {
+        let program = self.context.program;
+        let mut names = self.names.borrow_mut();
+        let name = names.entry(ty.clone()).or_insert_with(|| {
+            let display = program.display(ty);
+            let spelling = self
+                .target
+                .and_then(|target| self.reached(program.spell(ty, target.host), &display, site));
+            TypeName {
+                key: ty.clone(),
+                spelling: spelling.unwrap_or_else(|| display.clone()),
+                display,
+            }
+        });
+        name.clone()
+    }
+
+    /// The path of a free function, or of a function of `owner`'s impl block.
+    pub(super) fn function_path(&self, function: ItemId, owner: Option<&Type>) -> String {
+        let (context, program) = (self.context, self.context.program);
+        let site = context.name_site(function);
+        let Some(target) = self.target else {
+            return site.text().to_owned();
+        };
+        let Some(owner) = owner else {
+            let label = program.symbol(function).label();
+            return self
+                .reached(program.spell_item(function, target.host), &label, &site)
+                .unwrap_or(label);
+        };
+        if !program.visible_from(function, target.host) {
+            let visibility = if context.crate_of(function) == target.host {
+                "pub(crate)"
+            } else {
+                "pub"
+            };
+            context.report(
+                UNREACHABLE
+                    .error(
+                        &site,
+                        format!(
+                            "generated code cannot call `{}`",
+                            program.symbol(function).label()
+                        ),
+                    )
+                    .label("this is private")
+                    .help(format!("make it `{visibility}`")),
+            );
+        }
+        associated(&self.type_name(owner, &site), site.text())
+    }
+
+    /// Whether generated code can see the crate that an annotated item is in.
+    pub(super) fn check_crate(&self, item: ItemId) -> Option<()> {
+        match self.target {
+            Some(target)
+                if target.host != target.binary && self.context.crate_of(item) == target.binary =>
+            {
+                let site = self.context.name_site(item);
+                self.context.reject(
+                    UNREACHABLE
+                        .error(&site, format!("`{}` is in the binary, but the wiring is generated into the library", site.text()))
+                        .help("move it to the library, or move `mod spicegen;` to the binary"),
+                )
+            }
+            _ => Some(()),
+        }
+    }
+
+    fn reached(
+        &self,
+        outcome: Result<String, Unnameable>,
+        what: &str,
+        site: &Site,
+    ) -> Option<String> {
+        let reason = match outcome {
+            Ok(spelling) => return Some(spelling),
+            Err(reason) => reason,
+        };
+        let diagnostic = UNREACHABLE.error(site, format!("generated code cannot name `{what}`"));
+        self.context.reject(match reason {
+            Unnameable::Private { name, location, visibility } => diagnostic
+                .related(&self.context.site_at(location), format!("`{name}` is private"))
+                .help(format!("make `{name}` `{visibility}`, or re-export the item with `{visibility} use`")),
+            Unnameable::MissingDependency { package, version } => diagnostic.help(format!(
+                "add `{package}` ({version}) to the dependencies of `{}`, or re-export the item from a crate that it has",
+                self.context.program.graph().package().name,
+            )),
+            Unnameable::Other { message } => diagnostic.note(message).help("wrap it in a public struct of your own"),
+        })
+    }
+}
+
+/// The path of a type's associated function.
+pub(super) fn associated(ty: &TypeName, function: &str) -> String {
+    match ty.spelling.contains(['<', ' ']) {
+        true => format!("<{}>::{function}", ty.spelling),
+        false => format!("{}::{function}", ty.spelling),
+    }
+}

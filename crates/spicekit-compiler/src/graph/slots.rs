@@ -1,0 +1,85 @@
+//! Names the fields of the generated `Components`.
+//!
+//! A bean's field has its name. A trait's field has the trait's name if one bean implements it, and
+//! is `<bean>_as_<trait>` otherwise. Names that clash get the module in front, then a digest behind.
+
+use heck::ToSnakeCase;
+use rustc_hash::FxHashMap;
+
+use super::selection::Candidates;
+use crate::{identifiers, known, model::Model};
+
+pub(super) fn name(model: &mut Model, candidates: &Candidates) {
+    let mut choices: Vec<[String; 3]> = Vec::new();
+    for bean in &model.beans {
+        let symbol = &bean.declaration.symbol;
+        for (index, exposure) in bean.exposures.iter().enumerate() {
+            let (first, second) = if index == 0 {
+                let module = symbol.module.rsplit("::").next().unwrap_or_default();
+                (bean.name.clone(), format!("{module}_{}", bean.name))
+            } else {
+                let parts = exposure.ty.key.definitions();
+                let words = parts
+                    .iter()
+                    .filter(|part| !known::is_auto_trait(part))
+                    .map(|part| part.name().to_snake_case());
+                let interface = words.collect::<Vec<_>>().join("_");
+                let long = format!("{}_as_{interface}", bean.name);
+                (
+                    if candidates.of(&exposure.ty.key).len() == 1 {
+                        interface
+                    } else {
+                        long.clone()
+                    },
+                    long,
+                )
+            };
+            let digest = identifiers::short_digest(&format!(
+                "{} {} {}",
+                symbol.id(),
+                bean.name,
+                exposure.ty.spelling
+            ));
+            let third = format!("{second}_{digest}");
+            choices.push([first, second, third].map(|name| identifiers::snake(&name)));
+        }
+    }
+    // A bean keeps its own name against a trait's.
+    let is_view: Vec<bool> = model
+        .beans
+        .iter()
+        .flat_map(|bean| (0..bean.exposures.len()).map(|index| index > 0))
+        .collect();
+    let mut levels = vec![0; choices.len()];
+    loop {
+        let mut holders: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+        for (index, choice) in choices.iter().enumerate() {
+            holders
+                .entry(&choice[levels[index]])
+                .or_default()
+                .push(index);
+        }
+        let mut changed = false;
+        for holders in holders.values().filter(|holders| holders.len() > 1) {
+            let is_first_choice =
+                |index: usize, levels: &[usize]| !is_view[index] && levels[index] == 0;
+            let owners: Vec<usize> = holders
+                .iter()
+                .copied()
+                .filter(|&index| is_first_choice(index, &levels))
+                .collect();
+            for &index in holders.iter().filter(|&&index| owners != [index]) {
+                changed |= levels[index] < 2;
+                levels[index] = (levels[index] + 1).min(2);
+            }
+        }
+        if !changed {
+            break;
+        }
+    }
+    let mut taken = identifiers::Names::default();
+    let exposures = model.beans.iter_mut().flat_map(|bean| &mut bean.exposures);
+    for ((exposure, choice), level) in exposures.zip(&choices).zip(levels) {
+        exposure.slot = taken.claim(&choice[level]);
+    }
+}

@@ -1,0 +1,481 @@
+//! One application, checked and with every dependency chosen.
+//!
+//! Generation, `spice explain` and editors read this, and never the source again. Its serialized
+//! form holds what generated code depends on, so positions and documentation are left out.
+
+use serde::{Serialize, Serializer};
+use spicekit_source::{Symbol, Type};
+
+use crate::site::Site;
+
+/// An application.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Model {
+    /// Its beans, by symbol. A [`BeanId`] is a place in this list.
+    pub beans: Vec<Bean>,
+    /// Every bean, dependencies first.
+    pub order: Vec<BeanId>,
+    /// Its settings, the built-in ones too.
+    pub settings: Vec<Setting>,
+    /// Its routes, by path and method.
+    pub routes: Vec<Route>,
+    /// The beans that Spicekit's own features take.
+    pub requirements: Vec<Requirement>,
+}
+
+/// A place in [`Model::beans`].
+pub type BeanId = usize;
+
+/// A place in [`Model::settings`].
+pub type SettingId = usize;
+
+/// An item of the user's source.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Declaration {
+    /// Its stable identity.
+    #[serde(serialize_with = "symbol_id")]
+    pub symbol: Symbol,
+    /// Where its name is written.
+    #[serde(skip)]
+    pub site: Site,
+    /// Its doc comment.
+    #[serde(skip)]
+    pub docs: String,
+}
+
+/// A type, with the two ways to write it.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct TypeName {
+    /// What decides whether two types are one.
+    #[serde(skip)]
+    pub key: Type,
+    /// How generated code writes it.
+    pub spelling: String,
+    /// How messages write it.
+    #[serde(skip)]
+    pub display: String,
+}
+
+/// A node of the graph.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Bean {
+    /// Its name, which need not be unique.
+    pub name: String,
+    /// The provider.
+    pub declaration: Declaration,
+    /// The annotation that makes it a bean.
+    #[serde(skip)]
+    pub annotation: Site,
+    /// What selection and collections go by.
+    pub options: Options,
+    /// The type that it provides, then the traits that it `implements`.
+    pub exposures: Vec<Exposure>,
+    /// How it is built.
+    pub recipe: Recipe,
+    /// What its recipe takes, in order.
+    pub dependencies: Vec<Dependency>,
+    /// Whether it is a singleton that is built on first use.
+    pub deferred: bool,
+    /// Its start hook.
+    pub on_start: Option<Method>,
+    /// Its stop hook.
+    pub on_stop: Option<Method>,
+    /// The application's runner, if this bean has it.
+    pub runner: Option<Method>,
+}
+
+/// The options of a provider's annotation.
+#[derive(Debug, Default, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Options {
+    /// Further names.
+    pub aliases: Vec<String>,
+    /// Labels that a dependency can require.
+    pub qualifiers: Vec<String>,
+    /// Whether it wins where several fit.
+    pub primary: bool,
+    /// Whether it is used only where no other fits.
+    pub fallback: bool,
+    /// Its place in collections.
+    pub order: i64,
+    /// How long an instance lives.
+    pub scope: Scope,
+    /// Whether it can be injected by value.
+    pub clone: bool,
+}
+
+/// How long an instance of a bean lives.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Scope {
+    #[default]
+    Singleton,
+    Prototype,
+    Request,
+    Session,
+}
+
+/// A type under which a bean is offered.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Exposure {
+    /// The type.
+    pub ty: TypeName,
+    /// Its field in the generated `Components`.
+    pub slot: String,
+}
+
+/// How a bean is built.
+#[derive(Debug, Serialize)]
+pub enum Recipe {
+    /// By calling a function with the dependencies.
+    Call(Constructor),
+    /// By calling a struct's field constructor with settings.
+    Settings {
+        /// The constructor's path.
+        constructor: String,
+        /// One setting for each field.
+        fields: Vec<SettingId>,
+    },
+    /// It is the value of one setting, for the parameters that name it.
+    Setting(SettingId),
+}
+
+/// A function that builds a bean.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Constructor {
+    /// The call.
+    pub call: Call,
+    /// Whether it returns the bean in an `Arc`.
+    pub returns_arc: bool,
+    /// Whether it returns a `Cleanup` too.
+    pub returns_cleanup: bool,
+}
+
+/// A function that generated code calls.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Call {
+    /// How generated code names it.
+    pub path: String,
+    /// Whether it is `async`.
+    pub is_async: bool,
+    /// Whether it returns a `Result`.
+    pub fallible: bool,
+}
+
+/// A method of a singleton that Spicekit calls.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Method {
+    /// The method.
+    pub declaration: Declaration,
+    /// The call.
+    pub call: Call,
+    /// How it takes the bean: [`Access::Borrowed`] or [`Access::Shared`].
+    pub receiver: Access,
+    /// What it takes after the bean.
+    pub inputs: Vec<Input>,
+    /// Whether it returns an `ExitCode` rather than nothing.
+    pub returns_exit_code: bool,
+}
+
+/// Something that the run time hands to a [`Method`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum Input {
+    /// A `CancellationToken`.
+    Cancellation,
+    /// The remaining command-line arguments, as a `Vec<String>`.
+    Arguments,
+    /// The runner's `Host`.
+    Host,
+}
+
+/// A parameter, field or receiver that is injected.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Dependency {
+    /// Its name, if it has one.
+    pub name: Option<String>,
+    /// Where its type is written.
+    #[serde(skip)]
+    pub site: Site,
+    /// The whole parameter or field.
+    #[serde(skip)]
+    pub parameter: Site,
+    /// The bean type that it asks for, without the wrappers.
+    pub ty: TypeName,
+    /// How many beans it takes.
+    pub shape: Shape,
+    /// How it takes each.
+    pub access: Access,
+    /// The labels that a candidate needs, all of them.
+    pub qualifiers: Vec<String>,
+    /// Whether it is tied to one bean, as a receiver is, and so skips selection.
+    pub fixed: bool,
+    /// What it gets.
+    pub chosen: Vec<Offer>,
+}
+
+/// How many beans a dependency takes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum Shape {
+    /// Exactly one.
+    Single,
+    /// One or none: `Option`.
+    Optional,
+    /// All: `Vec`.
+    List,
+    /// All, by name: `BTreeMap`.
+    Map,
+}
+
+/// How a dependency takes a bean.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum Access {
+    /// `Arc<T>`.
+    Shared,
+    /// `&T`.
+    Borrowed,
+    /// `T`.
+    Cloned,
+    /// `Lazy<T>`.
+    Lazy,
+    /// `Provider<T>`.
+    Provider,
+}
+
+/// One bean under one of its types.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+pub struct Offer {
+    /// The bean.
+    pub bean: BeanId,
+    /// A place in its [`Bean::exposures`].
+    pub exposure: usize,
+}
+
+/// A setting.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Setting {
+    /// Its key in files and in `--set`.
+    pub key: String,
+    /// Its environment variable.
+    pub variable: String,
+    /// Its type, for people.
+    pub type_name: String,
+    /// What it is when no source sets it.
+    pub absent: Absent,
+    /// Whether its value must never be shown.
+    pub secret: bool,
+    /// The first paragraph of its doc comment.
+    pub about: String,
+    /// The field or parameter. A built-in setting has none.
+    #[serde(skip)]
+    pub site: Option<Site>,
+}
+
+/// What a setting is when no source sets it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub enum Absent {
+    /// An error.
+    Required,
+    /// `None`.
+    Optional,
+    /// This text.
+    Text(String),
+    /// The type's `Default`.
+    TypeDefault,
+}
+
+/// An HTTP route.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Route {
+    /// The method, in upper case.
+    pub method: String,
+    /// The whole path.
+    pub path: String,
+    /// The handler.
+    pub declaration: Declaration,
+    /// Where the annotation gives the path.
+    #[serde(skip)]
+    pub annotation: Site,
+    /// The call.
+    pub call: Call,
+    /// What the handler takes, its receiver first.
+    pub arguments: Vec<RouteArgument>,
+}
+
+/// A parameter of a route's handler.
+#[derive(Debug, Serialize)]
+pub enum RouteArgument {
+    /// It comes from the graph.
+    Bean(Box<Dependency>),
+    /// It is the request's scope.
+    Scope,
+    /// It comes from the request.
+    Extractor {
+        /// A name for it.
+        name: String,
+    },
+}
+
+/// A dependency of one of Spicekit's features on the application's beans.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Requirement {
+    /// What it is for.
+    pub purpose: Purpose,
+    /// The dependency.
+    pub dependency: Dependency,
+}
+
+/// What a [`Requirement`] is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub enum Purpose {
+    /// Finding a request's session key.
+    SessionKeys,
+}
+
+/// Something that has dependencies.
+#[derive(Debug, Clone, Copy)]
+pub enum Consumer<'a> {
+    /// A bean.
+    Bean(BeanId, &'a Bean),
+    /// A route's handler.
+    Route(&'a Route),
+    /// One of Spicekit's features.
+    Feature(Purpose),
+}
+
+impl Model {
+    /// Every dependency, with what has it.
+    pub fn dependencies(&self) -> impl Iterator<Item = (Consumer<'_>, &Dependency)> {
+        let beans = self.beans.iter().enumerate().flat_map(|(id, bean)| {
+            bean.dependencies
+                .iter()
+                .map(move |dependency| (Consumer::Bean(id, bean), dependency))
+        });
+        let routes = self.routes.iter().flat_map(|route| {
+            route
+                .dependencies()
+                .map(move |dependency| (Consumer::Route(route), dependency))
+        });
+        let features = self
+            .requirements
+            .iter()
+            .map(|need| (Consumer::Feature(need.purpose), &need.dependency));
+        beans.chain(routes).chain(features)
+    }
+
+    /// The same dependencies, in the same order.
+    pub(crate) fn dependencies_mut(&mut self) -> impl Iterator<Item = &mut Dependency> {
+        let beans = self
+            .beans
+            .iter_mut()
+            .flat_map(|bean| &mut bean.dependencies);
+        let arguments = self
+            .routes
+            .iter_mut()
+            .flat_map(|route| &mut route.arguments);
+        let routes = arguments.filter_map(|argument| match argument {
+            RouteArgument::Bean(dependency) => Some(&mut **dependency),
+            _ => None,
+        });
+        beans.chain(routes).chain(
+            self.requirements
+                .iter_mut()
+                .map(|need| &mut need.dependency),
+        )
+    }
+
+    /// Every annotated item that generated code calls.
+    pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
+        let methods = self
+            .beans
+            .iter()
+            .flat_map(|bean| [&bean.on_start, &bean.on_stop, &bean.runner])
+            .flatten();
+        let beans = self.beans.iter().map(|bean| &bean.declaration);
+        beans
+            .chain(methods.map(|method| &method.declaration))
+            .chain(self.routes.iter().map(|route| &route.declaration))
+    }
+
+    /// The type and slot of an offer.
+    pub fn exposure(&self, offer: Offer) -> &Exposure {
+        &self.beans[offer.bean].exposures[offer.exposure]
+    }
+
+    /// Whether the application has an HTTP server.
+    pub fn serves_http(&self) -> bool {
+        !self.routes.is_empty()
+    }
+}
+
+impl Bean {
+    /// The type that its provider returns.
+    pub fn ty(&self) -> &TypeName {
+        &self.exposures[0].ty
+    }
+
+    /// Its field in the generated `Components`.
+    pub fn slot(&self) -> &str {
+        &self.exposures[0].slot
+    }
+
+    /// Whether this is its name or one of its aliases.
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name || self.options.aliases.iter().any(|alias| alias == name)
+    }
+
+    /// The beans that its dependencies get.
+    pub fn needs(&self) -> impl Iterator<Item = Offer> {
+        self.dependencies
+            .iter()
+            .flat_map(|dependency| dependency.chosen.iter().copied())
+    }
+}
+
+impl Route {
+    /// The handler's parameters that come from the graph.
+    pub fn dependencies(&self) -> impl Iterator<Item = &Dependency> {
+        self.arguments.iter().filter_map(|argument| match argument {
+            RouteArgument::Bean(dependency) => Some(&**dependency),
+            _ => None,
+        })
+    }
+}
+
+impl Scope {
+    /// The word that annotations use for it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Singleton => "singleton",
+            Self::Prototype => "prototype",
+            Self::Request => "request",
+            Self::Session => "session",
+        }
+    }
+}
+
+impl std::fmt::Display for Consumer<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Bean(_, bean) => write!(formatter, "`{}`", bean.name),
+            Self::Route(route) => write!(formatter, "`{} {}`", route.method, route.path),
+            Self::Feature(Purpose::SessionKeys) => formatter.write_str("the HTTP server"),
+        }
+    }
+}
+
+fn symbol_id<S: Serializer>(symbol: &Symbol, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&symbol.id())
+}

@@ -1,0 +1,128 @@
+//! Renders who needs whom, from which the run time learns what an override leaves unbuilt.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::{
+    code::{Code, call, list},
+    phases::Phase,
+    writer::Writer,
+};
+use crate::model::{BeanId, Consumer, Model, Offer, Recipe};
+
+pub(super) fn render(model: &Model, phases: &[Phase]) -> Writer {
+    let consumed: FxHashSet<Offer> = model
+        .dependencies()
+        .flat_map(|(_, dependency)| dependency.chosen.iter().copied())
+        .collect();
+    let outside = model
+        .dependencies()
+        .filter(|(consumer, _)| !matches!(consumer, Consumer::Bean(..)));
+    let mut pinned: BTreeSet<&str> = outside
+        .flat_map(|(_, dependency)| &dependency.chosen)
+        .map(|&offer| model.exposure(offer).slot.as_str())
+        .collect();
+    pinned.extend(
+        model
+            .beans
+            .iter()
+            .filter(|bean| bean.runner.is_some())
+            .map(|bean| bean.slot()),
+    );
+
+    let about = "Marks the beans to build, consumers first, so that an override leaves out what only it needed.";
+    let mut out = Writer::new("demand.rs", "demand", about);
+    let mut sections = Vec::new();
+    for phase in phases.iter().rev() {
+        let marks: Vec<_> = phase
+            .beans
+            .iter()
+            .rev()
+            .flat_map(|&id| marks(model, id, &consumed))
+            .collect();
+        if !marks.is_empty() {
+            sections.push((&phase.name, marks));
+        }
+    }
+    let parameter = if model.beans.is_empty() {
+        "_: &Components"
+    } else {
+        "beans: &Components"
+    };
+    out.function("pub(super) fn mark", &[parameter], None, |out| {
+        for slot in pinned {
+            write(out, &("pin", vec![slot_of(slot)]));
+        }
+        for (name, _) in &sections {
+            out.expression(&call(name, ["beans"]), ";");
+        }
+        let settings = model
+            .order
+            .iter()
+            .filter(|&&id| !matches!(model.beans[id].recipe, Recipe::Call(_)));
+        settings
+            .flat_map(|&id| marks(model, id, &consumed))
+            .for_each(|mark| write(out, &mark));
+    });
+    for (name, marks) in sections {
+        out.gap();
+        out.function(
+            &format!("fn {name}"),
+            &["beans: &Components"],
+            None,
+            |out| marks.iter().for_each(|mark| write(out, mark)),
+        );
+    }
+    out
+}
+
+/// A function of the run time, with its arguments.
+type Mark = (&'static str, Vec<Code>);
+
+fn marks(model: &Model, id: BeanId, consumed: &FxHashSet<Offer>) -> Vec<Mark> {
+    let bean = &model.beans[id];
+    let mark = |function, first: &str, others: Vec<&str>| {
+        (
+            function,
+            vec![
+                slot_of(first),
+                list("&[", others.into_iter().map(slot_of), "]"),
+            ],
+        )
+    };
+    let is_consumed = |exposure: &usize| {
+        consumed.contains(&Offer {
+            bean: id,
+            exposure: *exposure,
+        })
+    };
+    let views = 1..bean.exposures.len();
+    let slot = |exposure: usize| bean.exposures[exposure].slot.as_str();
+
+    let mut marks: Vec<Mark> = views
+        .clone()
+        .filter(is_consumed)
+        .map(|view| mark("needs", slot(view), vec![bean.slot()]))
+        .collect();
+    if marks.is_empty() && !is_consumed(&0) && bean.runner.is_none() {
+        marks.push(mark("root", bean.slot(), views.map(slot).collect()));
+    }
+    let needed: BTreeSet<&str> = bean
+        .needs()
+        .map(|offer| model.exposure(offer).slot.as_str())
+        .collect();
+    if !needed.is_empty() {
+        marks.push(mark("needs", bean.slot(), needed.into_iter().collect()));
+    }
+    marks
+}
+
+fn slot_of(slot: &str) -> Code {
+    format!("&beans.{slot}").into()
+}
+
+fn write(out: &mut Writer, (function, arguments): &Mark) {
+    let function = out.import(function);
+    out.expression(&call(function, arguments.iter().cloned()), ";");
+}

@@ -1,0 +1,160 @@
+//! Renders the schema of settings, and the functions that bind them to their structs.
+
+use super::{
+    code::{Code, call, list, string},
+    units::Units,
+    writer::Writer,
+};
+use crate::{
+    identifiers::Names,
+    model::{Absent, Bean, Model, Recipe, Setting, SettingId},
+};
+
+/// The name of each setting's constant.
+pub(super) fn constant_names(model: &Model) -> Vec<String> {
+    let mut names = Names::default();
+    model
+        .settings
+        .iter()
+        .map(|setting| names.claim(&setting.key).to_uppercase())
+        .collect()
+}
+
+fn settings_of(bean: &Bean) -> &[SettingId] {
+    match &bean.recipe {
+        Recipe::Settings { fields, .. } => fields,
+        Recipe::Setting(setting) => std::slice::from_ref(setting),
+        Recipe::Call(_) => &[],
+    }
+}
+
+pub(super) fn render(model: &Model, units: &Units, facade: &str) -> Writer {
+    let constants = constant_names(model);
+    let mut bound: Vec<&Bean> = model
+        .beans
+        .iter()
+        .filter(|bean| !matches!(bean.recipe, Recipe::Call(_)))
+        .collect();
+    bound.sort_by_key(|bean| bean.slot());
+    let mut groups: Vec<Code> = vec![format!("{facade}::wiring::SETTINGS").into()];
+    if model.serves_http() {
+        groups.push(format!("{facade}::web::SETTINGS").into());
+    }
+    groups.extend(bound.iter().map(|bean| {
+        list(
+            "&[",
+            settings_of(bean)
+                .iter()
+                .map(|&id| units.path(bean, &constants[id])),
+            "]",
+        )
+    }));
+
+    let mut out = Writer::new(
+        "settings.rs",
+        "settings",
+        "Binds every setting before any bean is built.",
+    );
+    out.assign(
+        "pub(super) const SCHEMA: &[&[Setting]]",
+        &list("&[", groups, "]"),
+    );
+    out.gap();
+    let parameters = match bound.is_empty() {
+        true => ["_: &mut Components", "_: &mut Binder<'_>"],
+        false => ["beans: &mut Components", "binder: &mut Binder<'_>"],
+    };
+    out.function("pub(super) fn bind", &parameters, None, |out| {
+        for bean in bound {
+            let method = if bean.deferred {
+                "binder.defer"
+            } else {
+                "binder.bind"
+            };
+            out.expression(
+                &call(
+                    method,
+                    [
+                        format!("&mut beans.{}", bean.slot()),
+                        units.path(bean, bean.slot()),
+                    ],
+                ),
+                ";",
+            );
+        }
+    });
+    out
+}
+
+pub(super) fn write_binder(out: &mut Writer, model: &Model, bean: &Bean, constants: &[String]) {
+    let settings = settings_of(bean);
+    for &id in settings {
+        write_constant(out, &model.settings[id], &constants[id]);
+        out.gap();
+    }
+    let read = |id: SettingId| {
+        let method = if model.settings[id].absent == Absent::TypeDefault {
+            "binder.value_or_default"
+        } else {
+            "binder.value"
+        };
+        call(method, [format!("&{}", constants[id])])
+    };
+    let parameter = if settings.is_empty() {
+        "_: &mut Binder<'_>"
+    } else {
+        "binder: &mut Binder<'_>"
+    };
+    let output = format!("Option<{}>", bean.ty().spelling);
+    out.line(
+        "/// Reads each setting before it gives up, so that all problems are reported together.",
+    );
+    out.function(
+        &format!("pub(crate) fn {}", bean.slot()),
+        &[parameter],
+        Some(&output),
+        |out| {
+            let Recipe::Settings { constructor, .. } = &bean.recipe else {
+                return out.expression(&read(settings[0]), "");
+            };
+            let mut names = Names::reserving(&["binder"]);
+            let mut arguments = Vec::new();
+            for &id in settings {
+                let name = names.claim(
+                    model.settings[id]
+                        .key
+                        .rsplit('.')
+                        .next()
+                        .unwrap_or_default(),
+                );
+                out.assign(format!("let {name}"), &read(id));
+                arguments.push(name + "?");
+            }
+            out.expression(&call("Some", [call(constructor, arguments)]), "");
+        },
+    );
+}
+
+fn write_constant(out: &mut Writer, setting: &Setting, name: &str) {
+    out.block(
+        format!("pub(crate) const {name}: Setting = Setting {{"),
+        "};",
+        |out| {
+            out.line(format!("key: {},", string(&setting.key)));
+            out.line(format!("variable: {},", string(&setting.variable)));
+            out.line(format!("type_name: {},", string(&setting.type_name)));
+            match &setting.absent {
+                Absent::Required => out.line("required: true,"),
+                Absent::Text(text) => out.line(format!("default: Some({}),", string(text))),
+                Absent::Optional | Absent::TypeDefault => {}
+            }
+            if setting.secret {
+                out.line("secret: true,");
+            }
+            if !setting.about.is_empty() {
+                out.line(format!("about: {},", string(&setting.about)));
+            }
+            out.line("..Setting::DEFAULT");
+        },
+    );
+}

@@ -1,0 +1,146 @@
+//! What rendering needs beside the model: whose wiring it is, and what would make it stale.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
+
+use serde::Serialize;
+use spicekit_lexical::{guard, tokens};
+use spicekit_source::Package;
+
+use crate::{
+    annotations::Annotations, context::Context, manifest, model::Declaration, site::relative_path,
+    target::Target,
+};
+
+#[derive(Serialize)]
+pub(crate) struct Surroundings {
+    pub(super) target: manifest::Target,
+    pub(super) entry: Declaration,
+    /// What the package calls the `spicekit` crate.
+    pub(super) facade: String,
+    /// Attribute paths that are not annotations.
+    pub(super) foreign: BTreeSet<String>,
+    /// Digests of Cargo manifests, by path from the package.
+    pub(super) manifests: BTreeMap<String, String>,
+    /// Digests of annotated files, by the path of their crate's root and then their own.
+    pub(super) crates: BTreeMap<String, BTreeMap<String, String>>,
+    /// The `cfg` predicates that decide which beans exist, with their values.
+    pub(super) conditions: BTreeMap<String, bool>,
+}
+
+impl Surroundings {
+    pub(crate) fn gather(
+        context: &Context<'_>,
+        annotations: &Annotations,
+        target: &Target,
+    ) -> Self {
+        let program = context.program;
+        let graph = program.graph();
+        let package = graph.package();
+        let mut gathered = Self {
+            target: manifest::Target {
+                package: package.name.clone(),
+                binary: graph.get(target.binary).target_name.clone(),
+                directory: target.directory.clone(),
+                entrypoint: target.entry.symbol.id(),
+                features: Vec::new(),
+            },
+            entry: target.entry.clone(),
+            facade: target.facade.1.clone(),
+            foreign: annotations.foreign_paths(&target.crates),
+            manifests: BTreeMap::new(),
+            crates: BTreeMap::new(),
+            conditions: BTreeMap::new(),
+        };
+        // The digest is of the text that was analysed, even if the file has changed since.
+        let modules = target
+            .crates
+            .iter()
+            .flat_map(|&krate| program.modules(krate));
+        let analysed: BTreeMap<&Path, _> = modules
+            .map(|module| program.module(module).file)
+            .map(|file| (program.path(file), file))
+            .collect();
+        let read = |path: &Path| match analysed.get(path) {
+            Some(&file) => Some(program.text(file).to_string()),
+            None => std::fs::read_to_string(path).ok(),
+        };
+
+        let mut libraries_have_features = false;
+        for &id in &target.crates {
+            let krate = graph.get(id);
+            let digest = guard::digest_crate(&krate.root_file, &gathered.foreign, &read);
+            for condition in digest.conditions {
+                let mentions =
+                    |word| tokens(&condition).any(|token| token.text(&condition) == word);
+                if mentions("feature") && krate.package != *package {
+                    libraries_have_features = true;
+                } else if let Some(value) =
+                    graph.evaluate(id, &condition).filter(|_| !mentions("test"))
+                {
+                    gathered.conditions.insert(condition, value);
+                }
+            }
+            gathered.crates.insert(
+                relative_path(&package.directory, &krate.root_file),
+                digest.files,
+            );
+            let manifest = krate.package.directory.join("Cargo.toml");
+            if let Some(digest) = guard::digest_manifest(&manifest) {
+                gathered
+                    .manifests
+                    .insert(relative_path(&package.directory, &manifest), digest);
+            }
+        }
+
+        let has_annotations = |folder: &Path| {
+            !guard::digest_crate(&folder.join("src/lib.rs"), &gathered.foreign, &read)
+                .files
+                .is_empty()
+        };
+        let enabled = graph.selected_features();
+        for feature in forwarding_features(package, libraries_have_features, has_annotations) {
+            gathered
+                .conditions
+                .insert(format!("feature = {feature:?}"), enabled.contains(feature));
+        }
+        let matters = |feature: &String| {
+            gathered
+                .conditions
+                .keys()
+                .any(|condition| condition.contains(&format!("{feature:?}")))
+        };
+        gathered.target.features = enabled.into_iter().filter(matters).collect();
+        gathered
+    }
+}
+
+/// The package's features that change the beans of its libraries.
+///
+/// A `cfg` cannot ask about another crate's features, so these are guarded in their place.
+fn forwarding_features(
+    package: &Package,
+    libraries_have_features: bool,
+    has_annotations: impl Fn(&Path) -> bool,
+) -> Vec<&String> {
+    let forwards = |entry: &String| match (entry.strip_prefix("dep:"), entry.split_once('/')) {
+        (Some(name), _) => package
+            .path_dependencies
+            .get(name)
+            .is_some_and(|folder| name != "spicekit" && has_annotations(folder)),
+        (_, Some((name, _))) => {
+            libraries_have_features
+                && package
+                    .path_dependencies
+                    .contains_key(name.trim_end_matches('?'))
+        }
+        _ => false,
+    };
+    let features = package.declared_features.iter();
+    features
+        .filter(|(_, entries)| entries.iter().any(forwards))
+        .map(|(feature, _)| feature)
+        .collect()
+}

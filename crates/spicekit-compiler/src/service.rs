@@ -1,0 +1,194 @@
+//! The one entry point to analysis, for the command line and for editors alike.
+
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
+use spicekit_source::{
+    Cancellation, Cancelled, CargoError, CrateGraph, Overlays, Program, Selection, Summaries,
+    Workspace,
+};
+
+use crate::{
+    annotations, catalog,
+    context::Context,
+    diagnostic::Diagnostic,
+    graph,
+    model::{Declaration, Model},
+    plan::{self, Plan},
+    target,
+};
+
+/// Analyses workspaces. It keeps what it has read, so a second analysis is faster.
+///
+/// It prints nothing, runs no application code, and writes only caches, under the target folder.
+#[derive(Default)]
+pub struct Service {
+    summaries: Summaries,
+}
+
+/// What to analyse.
+#[derive(Default, Clone)]
+pub struct Request {
+    /// The packages, binaries and features.
+    pub selection: Selection,
+    /// Texts that stand in for files on disk.
+    pub overlays: Overlays,
+    /// Ends the analysis early.
+    pub cancellation: Cancellation,
+    /// Whether to render the generated files too.
+    pub plan: bool,
+}
+
+/// What analysis found.
+#[derive(Debug, Default)]
+pub struct Analysis {
+    /// The workspace's folder.
+    pub workspace_root: PathBuf,
+    /// Cargo's target folder.
+    pub target_directory: PathBuf,
+    /// Every finding, by position.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The text of each file that a diagnostic can point into.
+    pub texts: BTreeMap<PathBuf, Arc<str>>,
+    /// The applications that have no error.
+    pub applications: Vec<Application>,
+    /// The packages that have no error and no application.
+    pub libraries: Vec<String>,
+    /// The selected packages that do not use Spicekit.
+    pub skipped: Vec<String>,
+}
+
+/// An application that has no error.
+#[derive(Debug)]
+pub struct Application {
+    /// Its package.
+    pub package: String,
+    /// The package's folder.
+    pub package_directory: PathBuf,
+    /// Its binary.
+    pub binary: String,
+    /// Whether the package names that binary as its `default-run`.
+    pub is_default_run: bool,
+    /// Its `main` function.
+    pub entry: Declaration,
+    /// The generated folder, relative to the package, with `/`.
+    pub generated_directory: String,
+    /// What it is made of.
+    pub model: Arc<Model>,
+    /// Its generated files, if they were asked for.
+    pub plan: Option<Plan>,
+}
+
+impl Analysis {
+    /// Whether any diagnostic is an error.
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+}
+
+impl Service {
+    /// Analyses the selected packages. Faults in the source are diagnostics, not an `Err`.
+    pub fn analyze(&self, request: &Request) -> Result<Analysis, CargoError> {
+        let workspace = Workspace::load(&request.selection, &request.cancellation)?;
+        let analysis = self.analyze_graphs(
+            &workspace.members,
+            Some(workspace.cache_directory()),
+            request,
+        );
+        Ok(Analysis {
+            workspace_root: workspace.root,
+            target_directory: workspace.target_directory,
+            skipped: workspace.skipped,
+            ..analysis.map_err(|Cancelled| CargoError::Cancelled)?
+        })
+    }
+
+    /// Analyses packages that are described already, without asking Cargo.
+    #[doc(hidden)]
+    pub fn analyze_graphs(
+        &self,
+        graphs: &[Arc<CrateGraph>],
+        cache: Option<PathBuf>,
+        request: &Request,
+    ) -> Result<Analysis, Cancelled> {
+        let mut analysis = Analysis::default();
+        for graph in graphs {
+            let program = Program::load(
+                Arc::clone(graph),
+                &request.overlays,
+                &self.summaries,
+                cache.as_deref(),
+                &request.cancellation,
+            )?;
+            let context = Context::new(&program);
+            let applications = context.stage(|| analyze_package(&context, request));
+            // Cancellation cuts lazy loading short, so nothing found after it can be trusted.
+            request.cancellation.check()?;
+            match applications.flatten() {
+                Some(none) if none.is_empty() => {
+                    analysis.libraries.push(graph.package().name.clone())
+                }
+                applications => analysis
+                    .applications
+                    .extend(applications.into_iter().flatten()),
+            }
+            let (diagnostics, files) = context.finish();
+            analysis.diagnostics.extend(diagnostics);
+            analysis.texts.extend(
+                files
+                    .iter()
+                    .map(|file| (file.path.clone(), Arc::clone(&file.text))),
+            );
+            program.save_cache();
+        }
+        // A library is read once for each package that reaches it.
+        analysis.diagnostics.sort();
+        analysis.diagnostics.dedup();
+        Ok(analysis)
+    }
+}
+
+/// Runs the stages, and stops at the first that reports an error.
+fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Vec<Application>> {
+    let graph = context.program.graph();
+    let proceed = || request.cancellation.check().ok();
+    context.stage(|| context.report_source_problems())?;
+    let crates = target::reach(
+        graph,
+        graph.binaries().iter().copied().chain(graph.library()),
+    );
+    let annotations = context.stage(|| annotations::collect(context, &crates))?;
+    let targets = context.stage(|| target::find(context, &annotations))?;
+    let check = |crates, target| {
+        proceed()?;
+        let mut model = context.stage(|| catalog::build(context, &annotations, crates, target))?;
+        proceed()?;
+        context.stage(|| graph::link(context, &mut model, target))?;
+        Some(model)
+    };
+    if targets.is_empty() {
+        return check(&crates, None).map(|_| Vec::new());
+    }
+    let applications = targets.iter().filter_map(|target| {
+        let model = check(&target.crates, Some(target))?;
+        let (package, binary) = (
+            graph.package(),
+            graph.get(target.binary).target_name.clone(),
+        );
+        Some(Application {
+            package: package.name.clone(),
+            package_directory: package.directory.clone(),
+            is_default_run: package.default_run.as_ref() == Some(&binary),
+            binary,
+            entry: target.entry.clone(),
+            generated_directory: target.directory.clone(),
+            plan: request.plan.then(|| {
+                plan::render(
+                    &model,
+                    &plan::Surroundings::gather(context, &annotations, target),
+                )
+            }),
+            model: Arc::new(model),
+        })
+    });
+    Some(applications.collect())
+}

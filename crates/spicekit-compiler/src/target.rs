@@ -1,0 +1,172 @@
+//! Finds a package's applications: which crates belong to each, and where its wiring goes.
+
+use std::{collections::BTreeSet, path::Path};
+
+use spicekit_sdk::Kind;
+use spicekit_source::{CrateGraph, CrateId, CrateKind, Origin, syntax::ItemKind};
+
+use crate::{
+    annotations::{Annotations, Contribution},
+    codes::Code,
+    context::Context,
+    model::Declaration,
+    site::relative_path,
+};
+
+pub(crate) const CODES: &[&Code] = &[&ENTRY, &GENERATED_MODULE, &DEPENDENCY];
+
+const ENTRY: Code = Code {
+    id: "spice.application.entry",
+    explanation: "An application's entry point is the plain `fn main()` at the root of a binary. \
+        It calls `spicegen::main()`, which makes the async runtime itself.",
+};
+const GENERATED_MODULE: Code = Code {
+    id: "spice.application.generated-module",
+    explanation: "The wiring is written where `mod spicegen;` is declared: at the root of the \
+        binary, or of the package's library so that `tests/` can build the application. Each \
+        application needs a folder of its own, so further binaries are `src/bin/<name>/main.rs`.",
+};
+pub(crate) const DEPENDENCY: Code = Code {
+    id: "spice.application.dependency",
+    explanation: "Generated code names `spicekit`, so the package needs it as a dependency, with \
+        the feature `web` if there are routes.",
+};
+
+/// One application of a package.
+pub(crate) struct Target {
+    pub(crate) binary: CrateId,
+    /// The crate that declares the generated module.
+    pub(crate) host: CrateId,
+    /// The crates whose annotations count.
+    pub(crate) crates: Vec<CrateId>,
+    pub(crate) entry: Declaration,
+    /// The generated folder, relative to the package.
+    pub(crate) directory: String,
+    /// The facade crate, and what the host calls it.
+    pub(crate) facade: (CrateId, String),
+}
+
+/// These crates, and the workspace and path libraries that they reach, apart from Spicekit's own.
+pub(crate) fn reach(graph: &CrateGraph, roots: impl IntoIterator<Item = CrateId>) -> Vec<CrateId> {
+    let mut pending: Vec<CrateId> = roots.into_iter().collect();
+    let mut reached = BTreeSet::new();
+    while let Some(id) = pending.pop() {
+        let krate = graph.get(id);
+        let belongs = krate.package.origin == Origin::Path
+            && !krate.package.framework
+            && krate.kind != CrateKind::ProcMacro;
+        if belongs && reached.insert(id) {
+            pending.extend(krate.dependencies.iter().map(|dependency| dependency.id));
+        }
+    }
+    let mut reached = Vec::from_iter(reached);
+    reached.sort_by_key(|&id| (&graph.get(id).package.name, &graph.get(id).root_file));
+    reached
+}
+
+pub(crate) fn find(context: &Context<'_>, annotations: &Annotations) -> Vec<Target> {
+    let mut targets: Vec<Target> = Vec::new();
+    for marker in annotations
+        .contributions
+        .iter()
+        .filter(|found| found.kind == Kind::Application)
+    {
+        let Some(target) = target(context, marker) else {
+            continue;
+        };
+        if let Some(other) = targets
+            .iter()
+            .find(|other| other.directory == target.directory)
+        {
+            context.report(
+                GENERATED_MODULE
+                    .error(&marker.site, format!("two applications would be generated into `{}`", target.directory))
+                    .related(&other.entry.site, "this is the other one")
+                    .help("make this binary `src/bin/<name>/main.rs`, and declare `mod spicegen;` in it"),
+            );
+        }
+        targets.push(target);
+    }
+    targets
+}
+
+fn target(context: &Context<'_>, marker: &Contribution) -> Option<Target> {
+    let program = context.program;
+    let graph = program.graph();
+    let binary = context.crate_of(marker.item);
+    let item = program.item(marker.item);
+    let written = &marker.written;
+    if graph.get(binary).kind != CrateKind::Binary
+        || program.module_of(marker.item) != program.root(binary)
+        || item.name.text != "main"
+    {
+        let diagnostic = ENTRY.error(
+            &marker.site,
+            format!("`{written}` is not on a binary's `main` function"),
+        );
+        return context.reject(diagnostic.help("move it to `fn main()` in `src/main.rs`"));
+    }
+    let entry = context.declaration(marker.item);
+    if let ItemKind::Function(signature) = &item.kind
+        && (signature.is_async
+            || !signature.parameters.is_empty()
+            || !item.generics.parameters.is_empty())
+    {
+        let diagnostic = ENTRY.error(
+            &entry.site,
+            "an application's `main` is not `async` or generic, and has no parameters",
+        );
+        return context.reject(
+            diagnostic.help("write `fn main() -> std::process::ExitCode { spicegen::main() }`"),
+        );
+    }
+
+    let declared = |krate| Some((krate, program.generated_module(krate)?));
+    let Some((host, (location, plain))) = declared(binary).or_else(|| declared(graph.library()?))
+    else {
+        return context.reject(
+            GENERATED_MODULE
+                .error(&marker.site, "the application has no module for its wiring")
+                .note("declare it in the package's library instead if `tests/` should build the application")
+                .suggest("declare it", &marker.site.start(), "mod spicegen;\n\n"),
+        );
+    };
+    let site = context.site_in(host, location);
+    if !plain {
+        let diagnostic = GENERATED_MODULE.error(
+            &site,
+            "the generated module is not a plain declaration at the crate's root",
+        );
+        return context.reject(diagnostic.help(
+            "write `mod spicegen;` in `main.rs` or `lib.rs`, with no body and no `#[path]`",
+        ));
+    }
+    let folder = graph.get(host).root_file.parent().unwrap_or(Path::new(""));
+    let directory = relative_path(&graph.package().directory, &folder.join("spicegen"));
+    if directory == "src/bin/spicegen" || directory.starts_with("../") {
+        let diagnostic = GENERATED_MODULE.error(
+            &site,
+            format!("the wiring cannot be generated into `{directory}`"),
+        );
+        return context.reject(diagnostic.help(format!(
+            "move this binary to `src/bin/{}/main.rs`",
+            graph.get(binary).target_name
+        )));
+    }
+    let Some((facade, name)) = context.facade(host) else {
+        let diagnostic = DEPENDENCY.error(
+            &site,
+            format!("`{}` does not depend on `spicekit`", graph.package().name),
+        );
+        return context
+            .reject(diagnostic.help("add `spicekit` to `[dependencies]` in its Cargo.toml"));
+    };
+    Some(Target {
+        binary,
+        host,
+        crates: reach(graph, [binary]),
+        entry,
+        directory,
+        facade: (facade, name.to_owned()),
+    })
+}

@@ -1,0 +1,146 @@
+//! The fields of contributions. An annotation can list them as its own arguments.
+
+use crate::{Argument, ValueKind};
+
+/// The options of every provider.
+pub const BEAN: &[Argument] = &[
+    NAME, ALIASES, IMPLEMENTS, QUALIFIER, PRIMARY, FALLBACK, ORDER, SCOPE, CLONE,
+];
+
+/// [`BEAN`], and the constructor of an impl block.
+pub const PROVIDER: &[Argument] = &[
+    NAME,
+    ALIASES,
+    IMPLEMENTS,
+    QUALIFIER,
+    PRIMARY,
+    FALLBACK,
+    ORDER,
+    SCOPE,
+    CLONE,
+    CONSTRUCTOR,
+];
+
+/// The bean's name. By default, the function's or the type's in snake case.
+pub const NAME: Argument = Argument {
+    name: "name",
+    about: "The bean's name. By default, the function's or the type's in snake case.",
+    ..Argument::DEFAULT
+};
+
+/// Further names that a parameter can ask for.
+pub const ALIASES: Argument = Argument {
+    name: "aliases",
+    about: "Further names that a parameter can ask for.",
+    many: true,
+    ..Argument::DEFAULT
+};
+
+/// The traits under which the bean is offered too.
+pub const IMPLEMENTS: Argument = Argument {
+    name: "implements",
+    about: "The traits under which the bean is offered too.",
+    kind: ValueKind::Trait,
+    many: true,
+    ..Argument::DEFAULT
+};
+
+/// A label that a dependency can require.
+pub const QUALIFIER: Argument = Argument {
+    name: "qualifier",
+    about: "A label that a dependency can require.",
+    many: true,
+    ..Argument::DEFAULT
+};
+
+/// Wins where several beans fit.
+pub const PRIMARY: Argument = Argument {
+    name: "primary",
+    about: "Wins where several beans fit.",
+    kind: ValueKind::Flag,
+    ..Argument::DEFAULT
+};
+
+/// Is used only where no other bean fits.
+pub const FALLBACK: Argument = Argument {
+    name: "fallback",
+    about: "Is used only where no other bean fits.",
+    kind: ValueKind::Flag,
+    ..Argument::DEFAULT
+};
+
+/// The bean's place in collections, lowest first. The default is 0.
+pub const ORDER: Argument = Argument {
+    name: "order",
+    about: "The bean's place in collections, lowest first. The default is 0.",
+    kind: ValueKind::Integer,
+    ..Argument::DEFAULT
+};
+
+/// How long an instance lives.
+pub const SCOPE: Argument = Argument {
+    name: "scope",
+    about: "How long an instance lives.",
+    kind: ValueKind::Word,
+    allowed: &["singleton", "prototype", "request", "session"],
+    ..Argument::DEFAULT
+};
+
+/// Marks a handle that can be injected by value.
+pub const CLONE: Argument = Argument {
+    name: "clone",
+    about: "Marks a handle that can be injected by value.",
+    kind: ValueKind::Flag,
+    ..Argument::DEFAULT
+};
+
+/// The function of the impl block that builds the bean. The default is `new`.
+pub const CONSTRUCTOR: Argument = Argument {
+    name: "constructor",
+    about: "The function of the impl block that builds the bean. The default is `new`.",
+    kind: ValueKind::Word,
+    ..Argument::DEFAULT
+};
+
+/// What the keys of the struct's settings start with.
+pub const SETTINGS_PREFIX: Argument = Argument {
+    name: "prefix",
+    about: "What the keys of the struct's settings start with.",
+    required: true,
+    ..Argument::DEFAULT
+};
+
+/// What the paths of the controller's routes start with.
+pub const ROUTE_PREFIX: Argument = Argument {
+    name: "prefix",
+    about: "What the paths of the controller's routes start with.",
+    ..Argument::DEFAULT
+};
+
+/// The HTTP method.
+pub const ROUTE_METHOD: Argument = Argument {
+    name: "method",
+    about: "The HTTP method.",
+    kind: ValueKind::Word,
+    required: true,
+    allowed: &["GET", "POST", "PUT", "PATCH", "DELETE"],
+    ..Argument::DEFAULT
+};
+
+/// The path after the controller's prefix, with `{name}` for a parameter.
+pub const ROUTE_PATH: Argument = Argument {
+    name: "path",
+    about: "The path after the controller's prefix, with `{name}` for a parameter.",
+    positional: true,
+    ..Argument::DEFAULT
+};
+
+/// When the hook runs.
+pub const HOOK_PHASE: Argument = Argument {
+    name: "phase",
+    about: "When the hook runs.",
+    kind: ValueKind::Word,
+    required: true,
+    allowed: &["start", "stop"],
+    ..Argument::DEFAULT
+};

@@ -1,0 +1,61 @@
+//! The closed set of things that annotations can contribute.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Argument, Target, fields};
+
+/// What a contribution adds. The compiler acts on these, never on an annotation's name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Kind {
+    /// The entry point of an application.
+    Application,
+    /// A bean, built by a function, a constructor or a struct's fields.
+    Provider,
+    /// More names, qualifiers or rank for the provider on the same item.
+    BeanMetadata,
+    /// Lets the methods of the provider on the same item be providers.
+    Configuration,
+    /// A struct that is bound from settings.
+    Settings,
+    /// Lets the methods of the provider on the same item be routes.
+    Controller,
+    /// An HTTP route.
+    Route,
+    /// A method that runs when the application starts or stops.
+    Hook,
+    /// The method of a program that runs to completion.
+    Runner,
+}
+
+impl Kind {
+    /// The fields that it has.
+    pub const fn fields(self) -> &'static [Argument] {
+        match self {
+            Self::Provider => fields::PROVIDER,
+            Self::BeanMetadata => fields::BEAN,
+            Self::Settings => &[fields::SETTINGS_PREFIX],
+            Self::Controller => &[fields::ROUTE_PREFIX],
+            Self::Route => &[fields::ROUTE_METHOD, fields::ROUTE_PATH],
+            Self::Hook => &[fields::HOOK_PHASE],
+            Self::Application | Self::Configuration | Self::Runner => &[],
+        }
+    }
+
+    /// What it can be contributed on.
+    pub const fn targets(self) -> &'static [Target] {
+        match self {
+            Self::Application => &[Target::Function],
+            Self::Provider | Self::BeanMetadata => &[
+                Target::Function,
+                Target::Method,
+                Target::Struct,
+                Target::Impl,
+            ],
+            Self::Configuration | Self::Controller => &[Target::Struct, Target::Impl],
+            Self::Settings => &[Target::Struct],
+            Self::Route => &[Target::Function, Target::Method],
+            Self::Hook | Self::Runner => &[Target::Method],
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! The built-in annotations, each beside the descriptor that documents and defines it.
+//!
+//! They use nothing that another crate's annotations cannot.
+
+mod lifecycle;
+mod providers;
+mod routes;
+
+pub use lifecycle::*;
+pub use providers::*;
+pub use routes::*;
