@@ -1,3 +1,5 @@
-//! The spice command.
+//! The `spice` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    spicekit_cli::main()
+}

@@ -1,0 +1,93 @@
+//! Calling the compiler, and showing what it found.
+
+use anyhow::Context;
+use spicekit_compiler::{Analysis, CargoError, Request, Selection, Service};
+
+use crate::arguments::NetworkArguments;
+use crate::cargo;
+use crate::failure::{Failure, Outcome};
+use crate::shell::{Shell, count};
+
+/// Parsing recurses as deep as the source nests. Only the pages that are used take memory.
+const STACK_SIZE: usize = 256 << 20;
+
+/// Analyses the selected packages without the network. With `plan`, also renders their files.
+pub(crate) fn analyze(selection: &Selection, plan: bool) -> Outcome<Analysis> {
+    Ok(on_large_stack(selection, plan)??)
+}
+
+/// Plans the generated files, after Cargo has fetched what is missing. Errors in the source fail it.
+pub(crate) fn plan(
+    shell: &mut Shell,
+    selection: &Selection,
+    network: NetworkArguments,
+) -> Outcome<Analysis> {
+    let analysis = match on_large_stack(selection, true)? {
+        Err(CargoError::NotDownloaded { .. }) if !network.is_offline() => {
+            cargo::fetch(shell, selection, network)?;
+            analyze(selection, true)?
+        }
+        outcome => outcome?,
+    };
+    report(shell, &analysis)?;
+    Ok(analysis)
+}
+
+fn on_large_stack(
+    selection: &Selection,
+    plan: bool,
+) -> anyhow::Result<Result<Analysis, CargoError>> {
+    let request = Request {
+        selection: selection.clone(),
+        plan,
+        ..Request::default()
+    };
+    let thread = std::thread::Builder::new()
+        .name("analysis".to_owned())
+        .stack_size(STACK_SIZE)
+        .spawn(move || Service::default().analyze(&request))
+        .context("could not start the analysis")?;
+    Ok(thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+}
+
+/// Prints the diagnostics, and fails if any is an error.
+pub(crate) fn report(shell: &mut Shell, analysis: &Analysis) -> Outcome {
+    for diagnostic in &analysis.diagnostics {
+        shell.diagnostic(diagnostic, &analysis.texts);
+    }
+    match analysis.diagnostics.iter().find(|found| found.is_error()) {
+        None => Ok(()),
+        Some(first) => Err(
+            Failure::new(format!("found {}", findings(analysis))).with_help(format!(
+                "for more about an error, run `spice explain {}`",
+                first.code
+            )),
+        ),
+    }
+}
+
+/// How many errors and warnings there are, in words. It is empty if there are none.
+pub(crate) fn findings(analysis: &Analysis) -> String {
+    let errors = analysis
+        .diagnostics
+        .iter()
+        .filter(|found| found.is_error())
+        .count();
+    let kinds = [
+        (errors, "error"),
+        (analysis.diagnostics.len() - errors, "warning"),
+    ];
+    let present = kinds.into_iter().filter(|(number, _)| *number > 0);
+    let words: Vec<String> = present.map(|(number, noun)| count(number, noun)).collect();
+    words.join(" and ")
+}
+
+/// The binary's name, with its package's if that is another.
+pub(crate) fn application_name(application: &spicekit_compiler::Application) -> String {
+    match application.binary == application.package {
+        true => application.binary.clone(),
+        false => format!("{}/{}", application.package, application.binary),
+    }
+}

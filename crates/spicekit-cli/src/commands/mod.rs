@@ -1,0 +1,35 @@
+//! The commands. Each is a module with `Arguments` and `execute`, and a line in the table below.
+
+use crate::failure::Outcome;
+use crate::shell::Shell;
+
+mod build;
+mod generate;
+mod new;
+mod run;
+mod verify;
+
+macro_rules! commands {
+    ($($variant:ident => $module:ident,)*) => {
+        #[derive(Debug, clap::Subcommand)]
+        pub(crate) enum Command {
+            $($variant($module::Arguments),)*
+        }
+
+        impl Command {
+            pub(crate) fn execute(self, shell: &mut Shell) -> Outcome {
+                match self {
+                    $(Self::$variant(arguments) => $module::execute(arguments, shell),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    New => new,
+    Verify => verify,
+    Generate => generate,
+    Build => build,
+    Run => run,
+}

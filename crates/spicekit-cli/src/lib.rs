@@ -1,0 +1,30 @@
+//! The `spice` command. It is a library only so that tests can reach its parts; this is no stable API.
+
+mod analysis;
+mod arguments;
+mod cargo;
+mod commands;
+mod failure;
+mod generation;
+mod launch;
+pub mod rendering;
+mod scaffold;
+mod shell;
+pub mod writing;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::arguments::Arguments;
+use crate::shell::Shell;
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let mut shell = Shell::new(arguments.color, arguments.quiet);
+    match arguments.command.execute(&mut shell) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(&mut shell),
+    }
+}
