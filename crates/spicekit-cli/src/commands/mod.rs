@@ -4,6 +4,7 @@ use crate::failure::Outcome;
 use crate::shell::Shell;
 
 mod build;
+mod explain;
 mod generate;
 mod new;
 mod run;
@@ -32,4 +33,5 @@ commands! {
     Generate => generate,
     Build => build,
     Run => run,
+    Explain => explain,
 }

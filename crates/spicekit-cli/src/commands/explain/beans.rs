@@ -1,0 +1,260 @@
+//! Describes a bean or a type: who provides it, who uses it, and why selection went as it did.
+
+use std::collections::BTreeSet;
+
+use spicekit_compiler::model::{
+    Bean, BeanId, Consumer, Dependency, Model, Recipe, Shape, TypeName,
+};
+use spicekit_compiler::selection::{Candidates, Outcome, Rule};
+use spicekit_compiler::site::Site;
+
+/// A paragraph for each bean with this name, or else for each type that it is the end of.
+pub(super) fn describe(
+    model: &Model,
+    subject: &str,
+    place: &dyn Fn(&Site) -> String,
+) -> Vec<Vec<String>> {
+    let describer = Describer {
+        model,
+        candidates: Candidates::new(model),
+        place,
+    };
+    let named = model
+        .beans
+        .iter()
+        .enumerate()
+        .filter(|(_, bean)| bean.answers_to(subject) || bean.slot() == subject);
+    let beans: Vec<_> = named.map(|(id, bean)| describer.bean(id, bean)).collect();
+    if !beans.is_empty() {
+        return beans;
+    }
+    let mut seen = BTreeSet::new();
+    let types =
+        types(model).filter(|ty| is_written_as(&ty.display, subject) && seen.insert(&ty.key));
+    types.map(|ty| describer.ty(ty)).collect()
+}
+
+/// The short names that can be asked about.
+pub(super) fn subjects(model: &Model) -> impl Iterator<Item = &str> {
+    let types = types(model).filter_map(|ty| ty.display.rsplit("::").next());
+    model
+        .beans
+        .iter()
+        .map(|bean| bean.name.as_str())
+        .chain(types)
+}
+
+fn types(model: &Model) -> impl Iterator<Item = &TypeName> {
+    let provided = model
+        .beans
+        .iter()
+        .flat_map(|bean| &bean.exposures)
+        .map(|exposure| &exposure.ty);
+    provided.chain(model.dependencies().map(|(_, dependency)| &dependency.ty))
+}
+
+/// Whether each path in `subject` ends the same path of `display`. `dyn` and trailing arguments may be left out.
+fn is_written_as(display: &str, subject: &str) -> bool {
+    fn paths(text: &str) -> Vec<&str> {
+        let words =
+            text.split(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | ':'));
+        words
+            .filter(|word| !matches!(*word, "" | "dyn"))
+            .map(|path| path.trim_start_matches("crate::"))
+            .collect()
+    }
+    let (full, written) = (paths(display), paths(subject));
+    let ends = |(full, written): (&&str, &&str)| {
+        full.strip_suffix(*written)
+            .is_some_and(|start| start.is_empty() || start.ends_with("::"))
+    };
+    (1..=full.len()).contains(&written.len()) && full.iter().zip(&written).all(ends)
+}
+
+struct Describer<'a> {
+    model: &'a Model,
+    candidates: Candidates,
+    place: &'a dyn Fn(&Site) -> String,
+}
+
+impl Describer<'_> {
+    fn bean(&self, id: BeanId, bean: &Bean) -> Vec<String> {
+        let mut lines = vec![format!("bean `{}`", bean.name)];
+        let declaration = &bean.declaration;
+        lines.push(format!(
+            "  declared by `{}` at {}",
+            declaration.symbol.label(),
+            (self.place)(&declaration.site)
+        ));
+        lines.push(format!("  is {}", traits_of(bean)));
+        for exposure in &bean.exposures {
+            lines.push(format!(
+                "  provides `{}`, as the component `{}`",
+                exposure.ty.display, exposure.slot
+            ));
+        }
+        for dependency in &bean.dependencies {
+            lines.push(format!(
+                "  needs `{}`{}",
+                dependency.ty.display,
+                self.request(dependency)
+            ));
+            self.selection(dependency, &mut lines);
+        }
+        let before = lines.len();
+        for (consumer, dependency) in self.model.dependencies() {
+            if dependency.chosen.iter().any(|offer| offer.bean == id) {
+                lines.push(format!(
+                    "  is used by {consumer}{}",
+                    self.request(dependency)
+                ));
+            } else if bean
+                .exposures
+                .iter()
+                .any(|exposure| exposure.ty.key == dependency.ty.key)
+            {
+                let losers = self
+                    .candidates
+                    .select(self.model, dependency)
+                    .losers(self.model, dependency);
+                for (_, reason) in losers
+                    .into_iter()
+                    .filter(|(loser, _)| std::ptr::eq(*loser, bean))
+                {
+                    lines.push(format!(
+                        "  lost at {consumer}{}: {reason}",
+                        self.request(dependency)
+                    ));
+                }
+            }
+        }
+        if lines.len() == before {
+            lines.push("  is used by no other bean".to_owned());
+        }
+        lines
+    }
+
+    fn ty(&self, ty: &TypeName) -> Vec<String> {
+        let mut lines = vec![format!("type `{}`", ty.display)];
+        let offers = self.candidates.of(&ty.key);
+        for bean in offers.iter().map(|offer| &self.model.beans[offer.bean]) {
+            lines.push(format!(
+                "  is provided by `{}` at {}: {}",
+                bean.name,
+                (self.place)(&bean.declaration.site),
+                traits_of(bean)
+            ));
+        }
+        if offers.is_empty() {
+            lines.push("  is provided by no bean".to_owned());
+        }
+        let users: Vec<(Consumer<'_>, &Dependency)> = self
+            .model
+            .dependencies()
+            .filter(|(_, dependency)| dependency.ty.key == ty.key)
+            .collect();
+        if users.is_empty() {
+            lines.push("  is needed by no bean".to_owned());
+        }
+        for (consumer, dependency) in users {
+            lines.push(format!(
+                "  is needed by {consumer}{}",
+                self.request(dependency)
+            ));
+            self.selection(dependency, &mut lines);
+        }
+        lines
+    }
+
+    fn request(&self, dependency: &Dependency) -> String {
+        let name = dependency
+            .name
+            .as_ref()
+            .map(|name| format!(" as `{name}`"))
+            .unwrap_or_default();
+        format!("{name} at {}", (self.place)(&dependency.site))
+    }
+
+    fn selection(&self, dependency: &Dependency, lines: &mut Vec<String>) {
+        let selection = self.candidates.select(self.model, dependency);
+        let Outcome::Chosen(offers, rule) = &selection.outcome else {
+            return;
+        };
+        let reason = match (rule, dependency.shape) {
+            (Rule::Fixed, _) => "it is tied to that bean",
+            (Rule::Primary, _) => "it is primary",
+            (Rule::Name, _) => "it has the parameter's name",
+            (Rule::Remaining, Shape::List | Shape::Map) => {
+                "a collection takes every bean that fits"
+            }
+            (Rule::Remaining, _) if selection.candidates.len() == 1 => "it is the only candidate",
+            (Rule::Remaining, _) => "it is the only one left",
+        };
+        let names: Vec<String> = offers
+            .iter()
+            .map(|offer| format!("`{}`", self.model.beans[offer.bean].name))
+            .collect();
+        lines.push(match names.is_empty() {
+            true => "    gets nothing".to_owned(),
+            false => format!("    gets {}: {reason}", names.join(", ")),
+        });
+        for (loser, reason) in selection.losers(self.model, dependency) {
+            lines.push(format!("    not `{}`: {reason}", loser.name));
+        }
+    }
+}
+
+fn traits_of(bean: &Bean) -> String {
+    let options = &bean.options;
+    let mut traits = vec![match bean.recipe {
+        Recipe::Call(_) => format!("a {} bean", options.scope.word()),
+        _ => "bound from settings".to_owned(),
+    }];
+    let flags = [
+        (bean.deferred, "built on first use"),
+        (options.primary, "primary"),
+        (options.fallback, "fallback"),
+        (options.clone, "clone"),
+    ];
+    traits.extend(
+        flags
+            .into_iter()
+            .filter(|(holds, _)| *holds)
+            .map(|(_, word)| word.to_owned()),
+    );
+    traits.extend((options.order != 0).then(|| format!("order {}", options.order)));
+    traits.extend(
+        options
+            .qualifiers
+            .iter()
+            .map(|qualifier| format!("qualifier {qualifier:?}")),
+    );
+    traits.extend(
+        options
+            .aliases
+            .iter()
+            .map(|alias| format!("alias {alias:?}")),
+    );
+    traits.join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_written_as;
+
+    #[test]
+    fn a_type_is_found_by_the_ends_of_its_paths() {
+        let subjects = [
+            "Store",
+            "dyn Store<Order>",
+            "crate::data::Store",
+            "ore",
+            "Store<User>",
+            "Order",
+            "",
+        ];
+        let found =
+            subjects.map(|subject| is_written_as("dyn shop::data::Store<shop::Order>", subject));
+        assert_eq!(found, [true, true, true, false, false, false, false]);
+    }
+}
