@@ -1,0 +1,51 @@
+//! The shop as a test sees it: the real application, with no socket, file or environment.
+
+use std::sync::Arc;
+
+use commerce::{payments::Processor, spicegen::Application};
+use serde_json::Value;
+
+pub(crate) struct Shop(Application);
+
+impl Shop {
+    /// Opens with the default settings, and so with ten of each product.
+    pub(crate) async fn open() -> Self {
+        Self::start(Application::builder()).await
+    }
+
+    /// Opens with another processor in place of the card processor.
+    pub(crate) async fn open_with(card: Arc<dyn Processor>) -> Self {
+        let builder =
+            Application::builder().overrides(|beans| beans.card_processor_as_processor.set(card));
+        Self::start(builder).await
+    }
+
+    async fn start(builder: spicekit::ApplicationBuilder<commerce::spicegen::Components>) -> Self {
+        // A passive application runs its hooks, but does not listen.
+        let application = builder.passive().build().await.unwrap();
+        application.start().await.unwrap();
+        Self(application)
+    }
+
+    pub(crate) async fn get(&self, path: &str) -> (u16, Value) {
+        let response = self.0.http().client().get(path).await;
+        (response.status().as_u16(), response.json())
+    }
+
+    pub(crate) async fn order(&self, order: Value) -> (u16, Value) {
+        let response = self.0.http().client().post("/orders").json(&order).await;
+        (response.status().as_u16(), response.json())
+    }
+
+    pub(crate) async fn stock(&self) -> Vec<u64> {
+        stock_in(&self.get("/catalog").await.1)
+    }
+}
+
+/// How much cardamom, pepper and saffron a catalog shows.
+pub(crate) fn stock_in(catalog: &Value) -> Vec<u64> {
+    let products = catalog.as_array().unwrap().iter();
+    products
+        .map(|product| product["available"].as_u64().unwrap())
+        .collect()
+}
