@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use spicekit::prelude::*;
 
-use super::{NewOrder, Order, OrderRepository, PaymentMethod, PricingRule};
+use super::{NewOrder, Order, OrderRepository, PaymentMethod, pricing::PricingRule};
 use crate::{
     inventory::{Inventory, Item, OutOfStock},
     money::{Cents, Overflow},

@@ -2,7 +2,7 @@
 
 mod checkout;
 mod controller;
-mod pricing;
+pub mod pricing;
 mod repository;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     checkout::{Checkout, OrderError},
     controller::OrderController,
-    pricing::{BulkDiscount, PricingRule, Shipping},
     repository::{MemoryOrders, OrderRepository},
 };
 use crate::{inventory::Item, money::Cents};

@@ -13,8 +13,8 @@ use spicekit::Slot;
 /// `get` takes a built bean. Before construction, `set` overrides one.
 #[derive(Default)]
 pub struct Components {
-    pub bulk_discount: Slot<Arc<crate::orders::BulkDiscount>>,
-    pub bulk_discount_as_pricing_rule: Slot<Arc<dyn crate::orders::PricingRule>>,
+    pub bulk_discount: Slot<Arc<crate::orders::pricing::BulkDiscount>>,
+    pub bulk_discount_as_pricing_rule: Slot<Arc<dyn crate::orders::pricing::PricingRule>>,
     pub card_processor: Slot<Arc<crate::payments::CardProcessor>>,
     pub card_processor_as_processor: Slot<Arc<dyn crate::payments::Processor>>,
     pub catalog_controller: Slot<Arc<crate::inventory::CatalogController>>,
@@ -29,6 +29,6 @@ pub struct Components {
     pub order_repository: Slot<Arc<dyn crate::orders::OrderRepository>>,
     pub payment_settings: Slot<Arc<crate::payments::PaymentSettings>>,
     pub product_repository: Slot<Arc<dyn crate::inventory::ProductRepository>>,
-    pub shipping: Slot<Arc<crate::orders::Shipping>>,
-    pub shipping_as_pricing_rule: Slot<Arc<dyn crate::orders::PricingRule>>,
+    pub shipping: Slot<Arc<crate::orders::pricing::Shipping>>,
+    pub shipping_as_pricing_rule: Slot<Arc<dyn crate::orders::pricing::PricingRule>>,
 }

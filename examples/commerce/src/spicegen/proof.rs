@@ -15,16 +15,16 @@ impl Key<0xc2305c8b> for crate::inventory::InventorySettings {}
 const _: fn() = one::<crate::inventory::InventorySettings, _>;
 impl Key<0x4a62820c> for crate::inventory::MemoryProducts {}
 const _: fn() = one::<crate::inventory::MemoryProducts, _>;
-impl Key<0xb647fcf5> for crate::orders::BulkDiscount {}
-const _: fn() = one::<crate::orders::BulkDiscount, _>;
 impl Key<0x4ef6511f> for crate::orders::Checkout {}
 const _: fn() = one::<crate::orders::Checkout, _>;
 impl Key<0x829b400a> for crate::orders::MemoryOrders {}
 const _: fn() = one::<crate::orders::MemoryOrders, _>;
 impl Key<0x9ddafb64> for crate::orders::OrderController {}
 const _: fn() = one::<crate::orders::OrderController, _>;
-impl Key<0xa400d972> for crate::orders::Shipping {}
-const _: fn() = one::<crate::orders::Shipping, _>;
+impl Key<0x25a5eba4> for crate::orders::pricing::BulkDiscount {}
+const _: fn() = one::<crate::orders::pricing::BulkDiscount, _>;
+impl Key<0xe5974f0b> for crate::orders::pricing::Shipping {}
+const _: fn() = one::<crate::orders::pricing::Shipping, _>;
 impl Key<0x20a90472> for crate::payments::CardProcessor {}
 const _: fn() = one::<crate::payments::CardProcessor, _>;
 impl Key<0x7c1b2f8e> for crate::payments::InvoiceProcessor {}
@@ -35,7 +35,7 @@ impl Key<0x6e9022f4> for dyn crate::inventory::ProductRepository {}
 const _: fn() = one::<dyn crate::inventory::ProductRepository, _>;
 impl Key<0x191ac50e> for dyn crate::orders::OrderRepository {}
 const _: fn() = one::<dyn crate::orders::OrderRepository, _>;
-impl Key<0x1e9f863d> for dyn crate::orders::PricingRule {}
-const _: fn() = one::<dyn crate::orders::PricingRule, _>;
+impl Key<0x47d1b125> for dyn crate::orders::pricing::PricingRule {}
+const _: fn() = one::<dyn crate::orders::pricing::PricingRule, _>;
 impl Key<0x9bcd666f> for dyn crate::payments::Processor {}
 const _: fn() = one::<dyn crate::payments::Processor, _>;

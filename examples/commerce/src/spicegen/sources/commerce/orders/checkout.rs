@@ -23,7 +23,7 @@ pub(crate) fn checkout(beans: &mut Components, assembly: &mut Assembly) {
         let card: Arc<dyn crate::payments::Processor> = beans.card_processor_as_processor.get();
         let invoice: Arc<dyn crate::payments::Processor> =
             beans.invoice_processor_as_processor.get();
-        let rules: Vec<Arc<dyn crate::orders::PricingRule>> = vec![
+        let rules: Vec<Arc<dyn crate::orders::pricing::PricingRule>> = vec![
             beans.bulk_discount_as_pricing_rule.get(),
             beans.shipping_as_pricing_rule.get(),
         ];

@@ -18,7 +18,7 @@ pub(crate) fn bulk_discount(beans: &mut Components, assembly: &mut Assembly) {
         "spice:symbol:v1|type|25:commerce::orders::pricing|0:|12:BulkDiscount",
         "commerce::orders::pricing",
     ) {
-        let bean = crate::orders::BulkDiscount::spice_new();
+        let bean = crate::orders::pricing::BulkDiscount::spice_new();
         beans.bulk_discount.provide(Arc::new(bean));
     }
     if let Some(bean) = beans.bulk_discount.try_get() {
@@ -34,7 +34,7 @@ pub(crate) fn shipping(beans: &mut Components, assembly: &mut Assembly) {
         "spice:symbol:v1|type|25:commerce::orders::pricing|0:|8:Shipping",
         "commerce::orders::pricing",
     ) {
-        let bean = crate::orders::Shipping::spice_new();
+        let bean = crate::orders::pricing::Shipping::spice_new();
         beans.shipping.provide(Arc::new(bean));
     }
     if let Some(bean) = beans.shipping.try_get() {
