@@ -1,6 +1,7 @@
 //! Chores of the Spicekit repository.
 
 mod bench;
+mod differential;
 mod standard_library;
 
 use clap::Parser;
@@ -11,6 +12,8 @@ use clap::Parser;
 enum Task {
     /// Measure Spicekit against its speed and size targets.
     Bench(bench::Options),
+    /// Have rustc check the name resolver on real crates.
+    Differential,
     /// Rewrite the table of the standard library's names from the toolchain's documentation.
     StandardLibrary(standard_library::Options),
 }
@@ -18,6 +21,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
+        Task::Differential => differential::run(),
         Task::StandardLibrary(options) => standard_library::run(&options),
     }
 }

@@ -83,6 +83,7 @@ mod tests {
             | ---- | -------- | ------ | -------- | ----- | ------------ | ------ |
             | ours | 20.0 ms  | theirs | 40.0 ms  | 0.50  | at most 0.5  | met    |
             | ours | 20.0 ms  | theirs | 40.0 ms  | 0.50  | at most 0.25 | MISSED |
-        "#]].assert_eq(&table(&[comparison(0.5), comparison(0.25)]));
+        "#]]
+        .assert_eq(&table(&[comparison(0.5), comparison(0.25)]));
     }
 }

@@ -41,6 +41,7 @@ impl Lowerer<'_> {
         (attributes, lines.join("\n"))
     }
 
+    /// `condition` lists the predicates of the enclosing `cfg_attr`s, with commas between them.
     fn attribute(
         self,
         meta: &Meta,
@@ -48,14 +49,16 @@ impl Lowerer<'_> {
         condition: Option<&SmolStr>,
         attributes: &mut Vec<Attribute>,
     ) {
-        let mut gate = condition.cloned().map_or(Gate::Always, Gate::When);
+        let mut gate = condition.map_or(Gate::Always, |list| {
+            Gate::When(format_smolstr!("all({list})"))
+        });
         let (mut arguments, mut value) = (Vec::new(), None);
         match meta {
             Meta::List(list) if list.path.is_ident("cfg") => {
                 let predicate = list.tokens.to_string();
                 let predicate = predicate.trim_end_matches([',', ' ']);
                 gate = Gate::Requires(match condition {
-                    Some(condition) => format_smolstr!("any(not({condition}), {predicate})"),
+                    Some(condition) => format_smolstr!("any(not(all({condition})), {predicate})"),
                     None => predicate.into(),
                 });
             }
@@ -92,7 +95,7 @@ impl Lowerer<'_> {
             predicate.extend([input.parse::<TokenTree>()?]);
         }
         let condition = match outer {
-            Some(outer) => format_smolstr!("all({outer}, {predicate})"),
+            Some(outer) => format_smolstr!("{outer}, {predicate}"),
             None => format_smolstr!("{predicate}"),
         };
         while input.parse::<Option<syn::Token![,]>>()?.is_some() && !input.is_empty() {

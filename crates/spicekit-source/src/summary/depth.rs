@@ -93,6 +93,7 @@ fn first_excess(
             }
         }
         match kind {
+            TokenKind::Punctuation(b'<') if is_operator(outline, index) => level.links += 1,
             TokenKind::Open(_) | TokenKind::Punctuation(b'<') => {
                 let opener = matches!(kind, TokenKind::Open(_)).then_some(index);
                 outer.push(std::mem::replace(
@@ -145,6 +146,23 @@ fn first_excess(
         index += 1;
     }
     None
+}
+
+/// Whether a `<` is surely a comparison or half of a shift, as in `Flag = 1 << 4`.
+fn is_operator(outline: &Outline<'_>, index: usize) -> bool {
+    let before = index.wrapping_sub(1);
+    let first = if outline.is(before, b'<') {
+        before
+    } else {
+        index
+    };
+    let is_shift_by_number =
+        outline.is(first + 1, b'<') && outline.kind(first + 2) == Some(TokenKind::Number);
+    is_shift_by_number
+        || matches!(
+            outline.kind(first.wrapping_sub(1)),
+            Some(TokenKind::Number | TokenKind::Close(Delimiter::Parenthesis))
+        )
 }
 
 /// Whether the token after a `}` cannot continue an expression.

@@ -132,7 +132,16 @@ impl Lowerer<'_> {
 
     fn fault(self, error: &syn::Error) -> Fault {
         let mut span = self.span(error.span());
-        if span.end == 0 {
+        if span.start == span.end && span.end > 0 {
+            span = self
+                .outline
+                .indices(Span {
+                    start: span.start,
+                    end: u32::MAX,
+                })
+                .next()
+                .map_or(span, |index| self.outline.span(index));
+        } else if span.end == 0 {
             // An error at the end of the input has no span of its own.
             span = self.outline.last_span();
         }
@@ -183,7 +192,13 @@ fn lower_file(outline: &Outline<'_>) -> Summary {
         contents.nodes = lowerer.nodes(input, &mut errors)?.into();
         Ok(())
     };
-    let outcome = parse.parse_str(&outline.blanked());
+    let outcome = match outline.blanked().parse::<proc_macro2::TokenStream>() {
+        Ok(tokens) => parse.parse2(tokens),
+        Err(error) => Err(syn::Error::new(
+            error.span(),
+            "this character or literal is not valid in Rust",
+        )),
+    };
     // What follows the first error is too often its echo.
     let first = errors.first().or(outcome.as_ref().err());
     Summary {
