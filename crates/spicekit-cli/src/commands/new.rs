@@ -77,15 +77,19 @@ pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
     }
     let files = arguments.template.render(&name, &dependency);
     write_package(&directory, &files, &dependency).with_context(failed)?;
-    shell.status("Created", format!("package `{name}` in {shown}"));
+    let place = match shown.as_str() {
+        "." => "this folder",
+        other => other,
+    };
+    shell.status("Created", format!("package `{name}` in {place}"));
 
     let network = NetworkArguments::with_offline(arguments.offline);
     generate(shell, directory, network).map_err(|failure| {
         failure.with_help(format!(
-            "the package is there, but not its wiring: once that is mended, run `spice generate` in `{shown}`"
+            "the package is there, but not its wiring: once that is mended, run `spice generate` in {place}"
         ))
     })?;
-    shell.status("Ready", format!("start it with `spice run` in {shown}"));
+    shell.status("Ready", format!("start it with `spice run` in {place}"));
     Ok(())
 }
 

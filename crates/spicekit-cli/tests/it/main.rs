@@ -1,8 +1,12 @@
 //! Tests of the `spice` command and its parts.
 
+mod commands;
 mod generated_folder;
 mod interruption;
 mod merges;
+mod project;
 mod refusals;
 mod rendering;
+#[cfg(unix)]
+mod running;
 mod writing;
