@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::Context;
-use cargo_metadata::Message;
+use cargo_metadata::{Message, Metadata};
 use spicekit_compiler::Selection;
 
 use self::proof::ProofFailures;
@@ -72,13 +72,32 @@ pub(crate) fn build(
 
 /// The root of the workspace that a package is in, or `None` if Cargo cannot place it.
 pub(crate) fn workspace_root(package_directory: &Path) -> Option<PathBuf> {
-    let output = command("metadata")
-        .args(["--no-deps", "--offline", "--format-version=1"])
-        .current_dir(package_directory)
-        .output()
-        .ok()?;
-    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).ok()?;
-    metadata["workspace_root"].as_str().map(PathBuf::from)
+    let metadata = members(package_directory, None)?;
+    Some(metadata.workspace_root.into())
+}
+
+/// The selected packages by id where they were named, since a dependency may have the same name.
+fn package_specifications(selection: &Selection) -> Vec<String> {
+    if selection.packages.is_empty() {
+        return Vec::new();
+    }
+    let metadata = members(&selection.directory, selection.manifest_path.as_deref());
+    let members = metadata.map(|found| found.packages).unwrap_or_default();
+    let specify = |name: &String| {
+        let member = members.iter().find(|member| member.name.as_str() == name);
+        member.map_or(name, |member| &member.id.repr).clone()
+    };
+    selection.packages.iter().map(specify).collect()
+}
+
+fn members(directory: &Path, manifest_path: Option<&Path>) -> Option<Metadata> {
+    let mut command = command("metadata");
+    command.args(["--no-deps", "--offline", "--format-version=1"]);
+    if let Some(path) = manifest_path {
+        command.arg("--manifest-path").arg(path);
+    }
+    let output = command.current_dir(directory).output().ok()?;
+    serde_json::from_slice(&output.stdout).ok()
 }
 
 fn command(subcommand: &str) -> Command {
@@ -113,8 +132,9 @@ fn workspace_command(
 }
 
 fn selection_options(selection: &Selection) -> Vec<String> {
+    let packages = package_specifications(selection);
     let valued = [
-        ("--package", &selection.packages[..]),
+        ("--package", &packages[..]),
         ("--bin", &selection.bins[..]),
         ("--features", &selection.features[..]),
         ("--target", selection.target.as_slice()),

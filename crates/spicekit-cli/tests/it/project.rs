@@ -59,10 +59,14 @@ impl Project {
         };
         let text: String = lines.iter().map(run).collect();
         // These numbers grow with the run time and the generator, which have tests of their own.
-        [" settings)", " files written)"].iter().fold(text, |text, noun| {
-            let parts = text.split(noun).map(|part| part.trim_end_matches(char::is_numeric));
-            parts.collect::<Vec<_>>().join(&format!("N{noun}"))
-        })
+        [" settings)", " files written)"]
+            .iter()
+            .fold(text, |text, noun| {
+                let parts = text
+                    .split(noun)
+                    .map(|part| part.trim_end_matches(char::is_numeric));
+                parts.collect::<Vec<_>>().join(&format!("N{noun}"))
+            })
     }
 
     /// Standard output after `>`, then standard error, then the exit code.

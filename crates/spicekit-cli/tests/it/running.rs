@@ -82,13 +82,14 @@ fn a_new_service_passes_its_test_serves_and_stops_on_a_signal() {
 
 #[test]
 fn arguments_input_and_the_exit_code_pass_through_and_an_older_binary_never_runs() {
-    let project = Project::new("echo-shop");
+    // A dependency has this name too, which makes it ambiguous to cargo.
+    let project = Project::new("hyper");
     let body = r#"let line = std::io::stdin().lines().next().unwrap().unwrap();
         let arguments: Vec<String> = std::env::args().skip(1).collect();
         println!("{line} {arguments:?} {:?}", std::env::var("SPICE_CONFIG_DIR"));
-        let _ = echo_shop::spicegen::main;
+        let _ = hyper::spicegen::main;
         std::process::ExitCode::from(42)"#;
-    project.replace("src/main.rs", "echo_shop::spicegen::main()", body);
+    project.replace("src/main.rs", "hyper::spicegen::main()", body);
     project.write("input", "typed\n");
     let run = || {
         building(project.spice("run --quiet -- --help"))
@@ -117,11 +118,20 @@ fn two_spellings_of_one_type_are_named() {
         impl Hides for u8 { type Hidden = Greeter; }
         #[service]
         pub struct Crowd { pub greeters: Vec<Arc<<u8 as Hides>::Hidden>> }";
-    project.write("src/greetings.rs", &(project.read("src/greetings.rs") + hidden_alias));
+    project.write(
+        "src/greetings.rs",
+        &(project.read("src/greetings.rs") + hidden_alias),
+    );
     let output = building(project.spice("build --quiet")).output().unwrap();
     let transcript = project.transcript(&output);
-    let (_, ours) = transcript.split_once("previous errors\n").expect(&transcript);
-    expect![[""]].assert_eq(ours);
+    let (_, ours) = transcript
+        .split_once("previous errors\n")
+        .expect(&transcript);
+    expect![[r#"
+        error: Spicekit took `<u8 as crate::greetings::Hides>::Hidden` and `crate::greetings::Greeter` for different types, but they are one type
+        help: spell the type the same way in every provider and dependency, then build again
+        [1]
+    "#]].assert_eq(ours);
 }
 
 #[test]
