@@ -3,8 +3,9 @@
 use smol_str::SmolStr;
 
 use super::configure::Configuration;
+use super::declarations::as_word;
 use super::scope::{Reach, Source};
-use super::tree::{Builder, Certainty, Place, as_word};
+use super::tree::{Builder, Certainty, Place};
 use crate::ItemId;
 use crate::summary::{INNER_CONDITION, MacroInput, MacroShape};
 use crate::syntax::{Expr, ExprKind, ItemKind};

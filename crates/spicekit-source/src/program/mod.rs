@@ -1,6 +1,7 @@
 //! The modules and items of a crate graph, loaded as they are asked for.
 
 mod configure;
+mod declarations;
 mod expansion;
 mod files;
 mod scope;

@@ -21,6 +21,7 @@ mod definitions;
 mod globs;
 mod guesses;
 mod paths;
+mod type_paths;
 mod types;
 
 use std::cell::{Cell, RefCell};

@@ -1,17 +1,12 @@
-//! Lowers items, and recovers from those that do not parse.
+//! Lowers items.
 
 use std::sync::Arc;
 
-use proc_macro2::{Delimiter, TokenTree};
 use smol_str::SmolStr;
 use spicekit_lexical::TokenKind;
-use syn::parse::ParseStream;
-use syn::parse::discouraged::Speculative;
 
-use super::{Contents, Detail, Import, Lowerer, Node, buried};
-use crate::syntax::{
-    Expr, ExprKind, Generics, Impl, Item, ItemKind, Name, Span, Trait, Variant, Visibility,
-};
+use super::{Contents, Detail, Lowerer, Node, buried};
+use crate::syntax::{Expr, ExprKind, Impl, Item, ItemKind, Name, Span, Trait, Variant, Visibility};
 
 /// What all items have, as syn holds it.
 struct Header<'a> {
@@ -56,68 +51,6 @@ impl<'a> Header<'a> {
 }
 
 impl Lowerer<'_> {
-    /// Reads items to the end of `input`. One that does not parse is skipped, and adds an error.
-    pub(super) fn nodes(
-        self,
-        input: ParseStream<'_>,
-        errors: &mut Vec<syn::Error>,
-    ) -> syn::Result<Vec<Node>> {
-        let mut nodes = Vec::new();
-        while !input.is_empty() {
-            let attempt = input.fork();
-            match attempt.parse() {
-                Ok(item) => {
-                    input.advance_to(&attempt);
-                    nodes.extend(self.item(&item));
-                }
-                Err(error) => {
-                    errors.push(error);
-                    nodes.extend(self.skip_item(input)?);
-                }
-            }
-        }
-        Ok(nodes)
-    }
-
-    fn skip_item(self, input: ParseStream<'_>) -> syn::Result<Option<Node>> {
-        let (mut name, mut visibility, mut follows_keyword) = (None, Visibility::Private, false);
-        while !input.is_empty() {
-            if name.is_none()
-                && input.peek(syn::Token![pub])
-                && let Ok(written) = input.fork().parse()
-            {
-                visibility = self.visibility(&written);
-            }
-            match input.parse()? {
-                TokenTree::Ident(word) if follows_keyword => name = name.or(Some(self.name(&word))),
-                TokenTree::Ident(word) => {
-                    follows_keyword = super::macros::declares_type(&word);
-                    continue;
-                }
-                TokenTree::Punct(mark) if mark.as_char() == ';' => break,
-                TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => break,
-                _ => {}
-            }
-            follows_keyword = false;
-        }
-        Ok(name.map(|name| {
-            let item = Item {
-                span: name.span,
-                name,
-                kind: ItemKind::Other,
-                visibility,
-                generics: Generics::default(),
-                attributes: Vec::new(),
-                docs: String::new(),
-            };
-            Node {
-                item: Arc::new(item),
-                detail: Detail::Unparsed,
-                buried: Vec::new(),
-            }
-        }))
-    }
-
     /// Finishes an item. `body` is the part of it in which attributes are not lowered.
     fn node(self, header: Header<'_>, kind: ItemKind, detail: Detail, body: Option<Span>) -> Node {
         let keyword = self.span(header.keyword);
@@ -185,7 +118,7 @@ impl Lowerer<'_> {
             .map_or(keyword, |first| self.outline.span(first))
     }
 
-    fn item(self, item: &syn::Item) -> Option<Node> {
+    pub(super) fn item(self, item: &syn::Item) -> Option<Node> {
         let simple = |header, kind| self.node(header, kind, Detail::None, None);
         Some(match item {
             syn::Item::Fn(it) => self.function(
@@ -518,52 +451,6 @@ impl Lowerer<'_> {
             item.name.span = path_span;
         }
         node
-    }
-
-    fn imports(
-        self,
-        tree: &syn::UseTree,
-        global: bool,
-        prefix: &mut Vec<SmolStr>,
-        imports: &mut Vec<Arc<Import>>,
-    ) {
-        let (name, rename) = match tree {
-            syn::UseTree::Path(path) => {
-                prefix.push(self.name(&path.ident).text);
-                self.imports(&path.tree, global, prefix, imports);
-                prefix.pop();
-                return;
-            }
-            syn::UseTree::Group(group) => {
-                return group
-                    .items
-                    .iter()
-                    .for_each(|tree| self.imports(tree, global, prefix, imports));
-            }
-            syn::UseTree::Glob(_) => {
-                return imports.push(Arc::new(Import {
-                    global,
-                    segments: prefix.clone(),
-                    binding: None,
-                    types_only: false,
-                }));
-            }
-            syn::UseTree::Name(it) => (&it.ident, None),
-            syn::UseTree::Rename(it) if it.rename == "_" => return,
-            syn::UseTree::Rename(it) => (&it.ident, Some(self.name(&it.rename).text)),
-        };
-        let mut segments = prefix.clone();
-        let types_only = name == "self" && !prefix.is_empty();
-        if !types_only {
-            segments.push(self.name(name).text);
-        }
-        let binding = rename.or_else(|| segments.last().cloned());
-        imports.push(Arc::new(Import {
-            global,
-            segments,
-            binding,
-            types_only,
-        }));
     }
 }
 

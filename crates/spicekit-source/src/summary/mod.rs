@@ -9,10 +9,12 @@ mod attributes;
 mod buried;
 mod depth;
 mod expressions;
+mod imports;
 mod items;
 mod macros;
 mod outline;
 mod parts;
+mod recovery;
 mod store;
 mod types;
 
