@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Kind;
+use crate::{Handler, Kind};
 
 /// Describes an annotation. The constant's doc comment is the annotation's documentation.
 ///
@@ -17,6 +17,8 @@ pub struct Definition {
     pub contributes: &'static [Template],
     /// Whether one item may carry it more than once.
     pub repeatable: bool,
+    /// The logic that adds further contributions, or refuses a use.
+    pub handler: Option<Handler>,
 }
 
 impl Definition {
@@ -26,6 +28,7 @@ impl Definition {
         arguments: &[],
         contributes: &[],
         repeatable: false,
+        handler: None,
     };
 }
 

@@ -21,7 +21,9 @@
 
 mod definition;
 pub mod fields;
+mod handler;
 mod kind;
 
 pub use definition::{Argument, Definition, Field, Source, Target, Template, ValueKind};
+pub use handler::{Handler, HandlerId};
 pub use kind::Kind;

@@ -4,7 +4,7 @@ use std::{cell::RefCell, rc::Rc};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use spicekit_sdk::{Argument, Kind, Target, ValueKind};
+use spicekit_sdk::{Argument, HandlerId, Kind, Target, ValueKind};
 use spicekit_source::{
     CrateId, ItemId, ModuleId,
     syntax::{ItemKind, Path},
@@ -34,6 +34,8 @@ pub struct Descriptor {
     pub contributes: Vec<Template>,
     /// Whether one item may carry it more than once.
     pub repeatable: bool,
+    /// The logic that adds further contributions, or refuses a use.
+    pub handler: Option<HandlerId>,
 }
 
 /// The owned form of [`Argument`].
