@@ -1,5 +1,7 @@
 //! Chores of the Spicekit repository.
 
+#[cfg(test)]
+mod architecture;
 mod bench;
 mod differential;
 mod standard_library;

@@ -1,6 +1,7 @@
 //! Tests of the `spice` command and its parts.
 
 mod commands;
+mod explaining;
 mod generated_folder;
 mod interruption;
 mod merges;
