@@ -44,7 +44,14 @@ pub(crate) fn decode<T: DeserializeOwned>(
                 "`{}` does not have the form that its type needs",
                 site.text()
             );
-            context.reject(NOT_LITERAL.error(&site, message).label(error.to_string()))
+            context.reject(
+                NOT_LITERAL
+                    .error(&site, message)
+                    .label(error.to_string())
+                    .help(
+                        "correct the constant; `cargo check` shows where it departs from its type",
+                    ),
+            )
         })
 }
 

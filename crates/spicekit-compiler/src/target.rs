@@ -3,7 +3,10 @@
 use std::{collections::BTreeSet, path::Path};
 
 use spicekit_sdk::Kind;
-use spicekit_source::{CrateGraph, CrateId, CrateKind, Origin, syntax::ItemKind};
+use spicekit_source::{
+    CrateGraph, CrateId, CrateKind, Origin,
+    syntax::{ItemKind, Span},
+};
 
 use crate::{
     annotations::{Annotations, Contribution},
@@ -87,6 +90,20 @@ pub(crate) fn find(context: &Context<'_>, annotations: &Annotations) -> Vec<Targ
         }
         targets.push(target);
     }
+    for &binary in context.program.graph().binaries() {
+        let is_marker = |found: &Contribution| {
+            found.kind == Kind::Application && context.crate_of(found.item) == binary
+        };
+        if let Some((location, _)) = context.program.generated_module(binary)
+            && !annotations.contributions.iter().any(is_marker)
+        {
+            let warning = GENERATED_MODULE.warning(
+                &context.site_in(binary, location),
+                "nothing is generated here, because this binary is no application",
+            );
+            context.report(warning.help("put `#[spicekit::application]` on its `main` function"));
+        }
+    }
     targets
 }
 
@@ -124,11 +141,21 @@ fn target(context: &Context<'_>, marker: &Contribution) -> Option<Target> {
     let declared = |krate| Some((krate, program.generated_module(krate)?));
     let Some((host, (location, plain))) = declared(binary).or_else(|| declared(graph.library()?))
     else {
+        // Before `main`, the declaration would take over its doc comment and attributes.
+        let after_main = marker.site.with(Span {
+            start: item.span.end,
+            ..item.span
+        });
+        let line_end = if after_main.file.text.contains("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        };
         return context.reject(
             GENERATED_MODULE
                 .error(&marker.site, "the application has no module for its wiring")
                 .note("declare it in the package's library instead if `tests/` should build the application")
-                .suggest("declare it", &marker.site.start(), "mod spicegen;\n\n"),
+                .suggest("declare it", &after_main, format!("{line_end}{line_end}mod spicegen;")),
         );
     };
     let site = context.site_in(host, location);

@@ -137,7 +137,13 @@ fn add(
     });
     let bare = match &argument.kind {
         ExprKind::Path(path) => path.as_ident().filter(|&name| {
-            !takes_names || parameters.iter().any(|parameter| parameter.name == name)
+            let names = parameters.iter().map(|parameter| parameter.name.as_str());
+            // Where a value may stand, a word that is no argument's name is taken as that value.
+            match next_positional {
+                None => true,
+                Some(_) if takes_names => names.into_iter().any(|known| known == name),
+                Some(_) => phrases::nearest(name, names).is_some(),
+            }
         }),
         _ => None,
     };
@@ -231,7 +237,16 @@ fn convert(site: &Site, parameter: &Parameter, expr: &Expr) -> Result<Value, Box
             .error(site, message)
             .help(format!("write {}", usage(parameter)))
     };
-    let value = value.ok_or_else(wrong_kind)?;
+    let Some(value) = value else {
+        return Err(Box::new(match (parameter.kind, &expr.kind) {
+            (ValueKind::Word, ExprKind::Text(word)) if parameter.allowed.contains(word) => INVALID
+                .error(site, format!("`{name}` takes a bare name"))
+                .safe_fix("remove the quotes", site, word),
+            (ValueKind::Text, ExprKind::Path(_)) => wrong_kind()
+                .note("arguments are read from source, so a constant cannot stand for one"),
+            _ => wrong_kind(),
+        }));
+    };
     let Value::Text(text) = &value else {
         return Ok(value);
     };
@@ -297,6 +312,9 @@ fn usage(parameter: &Parameter) -> String {
         _ => "\"…\"",
     };
     match parameter.many {
+        _ if parameter.positional => format!("`{value}` in the parentheses"),
+        // A list of things has a plural name. Any other argument is repeated instead.
+        true if !name.ends_with('s') => format!("`{name} = {value}`"),
         true => format!("`{name} = [{value}]`"),
         false => format!("`{name} = {value}`"),
     }

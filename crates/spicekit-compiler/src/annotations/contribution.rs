@@ -5,7 +5,7 @@ use spicekit_source::{ItemId, Program};
 
 use super::{
     arguments::{Entry, Value, Values},
-    descriptor::{Source, Template},
+    descriptor::{Parameter, Source, Template},
 };
 use crate::site::Site;
 
@@ -28,6 +28,21 @@ impl Contribution {
         self.site
             .with(self.values.span(field).unwrap_or(self.site.span))
     }
+}
+
+/// Refuses a template that reads an argument which its annotation does not have.
+pub(super) fn check_sources(template: &Template, parameters: &[Parameter]) -> Result<(), String> {
+    template
+        .fields
+        .iter()
+        .try_for_each(|field| match &field.value {
+            Source::Argument(name)
+                if parameters.iter().all(|parameter| parameter.name != *name) =>
+            {
+                Err(format!("it has no argument `{}`", name.escape_debug()))
+            }
+            _ => Ok(()),
+        })
 }
 
 /// The values of a template's contribution, before they are checked.

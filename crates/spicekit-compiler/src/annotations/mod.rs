@@ -17,7 +17,7 @@ use spicekit_lexical::guard::is_well_known;
 use spicekit_sdk::{Kind, Target};
 use spicekit_source::{
     CrateId, ItemId, ModuleId,
-    syntax::{Attribute, Expr, ItemKind, Path},
+    syntax::{Attribute, Expr, ExprKind, ItemKind, Path},
 };
 
 use crate::{codes::Code, context::Context, literal, phrases, site::Site};
@@ -104,7 +104,7 @@ impl Collector<'_> {
         let item = self.context.program.item(id);
         let mut seen: Vec<(ItemId, Site)> = Vec::new();
         for attribute in &item.attributes {
-            rewritten |= attribute.path.as_ident() == Some("derive");
+            rewritten |= derives_with_helpers(attribute);
             let site = || self.context.site(id, attribute.span);
             match self.meaning(module, &attribute.path, site) {
                 Meaning::Annotation(annotation) => {
@@ -236,11 +236,15 @@ impl Collector<'_> {
             let prepared =
                 annotation.prepares_item || !matches!(kind, Kind::Provider | Kind::Settings);
             let values = match prepared {
-                true => contribution::conform(
-                    kind,
-                    target,
-                    contribution::fill(template, &arguments, site),
-                ),
+                true => {
+                    contribution::check_sources(template, &descriptor.arguments).and_then(|()| {
+                        contribution::conform(
+                            kind,
+                            target,
+                            contribution::fill(template, &arguments, site),
+                        )
+                    })
+                }
                 false => Err(
                     "an annotation that makes a bean must re-export `spicekit::provider`"
                         .to_owned(),
@@ -265,19 +269,25 @@ impl Collector<'_> {
                         )
                         .related(
                             &context.name_site(annotation.constant),
-                            "mend this descriptor",
-                        ),
+                            "this is the descriptor",
+                        )
+                        .help("mend the descriptor, or report this to the authors of its crate"),
                 ),
             }
         }
     }
 
     fn misplaced(&self, annotation: &Resolved, path: &Path, site: &Site, place: &str) {
+        let in_trait = place.contains("trait");
         let targets = annotation
             .descriptor
             .targets
             .iter()
-            .map(|target| target.description());
+            .map(|target| match target {
+                Target::Method if in_trait => "a method of a plain `impl Type` block",
+                Target::Impl if in_trait => "a plain `impl Type` block",
+                _ => target.description(),
+            });
         self.context.report(
             MISPLACED
                 .error(site, format!("`{path}` cannot be written on {place}"))
@@ -298,6 +308,23 @@ impl Collector<'_> {
             }
         }
     }
+}
+
+/// Whether an attribute derives anything but the standard traits, and so may bring helpers.
+fn derives_with_helpers(attribute: &Attribute) -> bool {
+    const STANDARD: [&str; 9] = [
+        "Clone",
+        "Copy",
+        "Debug",
+        "Default",
+        "Eq",
+        "Hash",
+        "Ord",
+        "PartialEq",
+        "PartialOrd",
+    ];
+    let is_standard = |derived: &Expr| matches!(&derived.kind, ExprKind::Path(path) if path.as_ident().is_some_and(|name| STANDARD.contains(&name)));
+    attribute.path.as_ident() == Some("derive") && !attribute.arguments.iter().all(is_standard)
 }
 
 /// Whether a path names one of the helpers that our macros strip from fields and parameters.

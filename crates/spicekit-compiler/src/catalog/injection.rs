@@ -3,7 +3,9 @@
 use spicekit_sdk::Argument;
 use spicekit_source::{
     ItemId, Type,
-    syntax::{Attribute, Field, Name, Parameter, ReceiverKind, Signature, Span, TypeSyntax},
+    syntax::{
+        Attribute, Field, ItemKind, Name, Parameter, ReceiverKind, Signature, Span, TypeSyntax,
+    },
 };
 
 use super::Catalog;
@@ -129,8 +131,19 @@ impl<'a> Catalog<'a> {
                 "take `&T` or `Arc<T>`, and keep what changes in a `Mutex` inside the bean",
             ));
         }
+        let is_field = matches!(context.program.item(item).kind, ItemKind::Struct(_));
+        if access == Access::Borrowed && (is_field || site.text().starts_with("&'static")) {
+            let diagnostic = INVALID.error(&site, "a borrowed bean cannot be kept");
+            return context
+                .reject(diagnostic.help("take `Arc<T>`: a borrow lasts only for the call"));
+        }
         let mut qualifiers = Vec::new();
         for helper in wanted.helpers("qualifier") {
+            if let Some(value) = &helper.value {
+                let diagnostic =
+                    arguments::INVALID.error(&site.with(value.span), "arguments go in parentheses");
+                return context.reject(diagnostic.help("write `#[qualifier(\"…\")]`"));
+            }
             let values = arguments::check(
                 context,
                 &site.with(helper.span),

@@ -179,29 +179,7 @@ impl<'a> Catalog<'a> {
         {
             return None;
         }
-        let could_implement = |&item: &ItemId| match &program.item(item).kind {
-            ItemKind::Impl(block) => block.trait_path.as_ref().is_some_and(|path| {
-                let same = |ty: Type, as_this| {
-                    !matches!(ty, Type::Named { .. } | Type::Dyn(_))
-                        || ty.is_opaque()
-                        || known::head(&ty) == Some(as_this)
-                };
-                program
-                    .resolve_type(item, &block.self_type)
-                    .map_or(true, |ty| same(ty, definition))
-                    && program
-                        .resolve_trait(item, path)
-                        .map_or(true, |ty| same(ty, wanted))
-            }),
-            ItemKind::MacroCall { .. } => !self.by_item.contains_key(&item),
-            ItemKind::Const { .. } => program.item(item).name.text.is_empty(),
-            _ => false,
-        };
-        // The impl is nearly always beside the type, so the crates are seldom searched.
-        let beside = std::iter::once(program.module_of(own));
-        let mut modules =
-            beside.chain(self.crates.iter().flat_map(|&krate| program.modules(krate)));
-        (!modules.any(|module| program.items(module).iter().any(could_implement))).then(|| {
+        (!self.could_implement(definition, wanted)).then(|| {
             let (own, wanted) = (definition.name(), site.text());
             INVALID
                 .error(site, format!("`{own}` does not implement `{wanted}`"))

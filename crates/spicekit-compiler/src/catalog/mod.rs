@@ -4,6 +4,7 @@
 //! can reach it. Nothing is selected yet: that is the graph's job.
 
 mod defaults;
+mod impls;
 mod injection;
 mod interfaces;
 mod methods;
@@ -14,11 +15,11 @@ mod providers;
 mod routes;
 mod settings;
 
-use std::cell::RefCell;
+use std::{cell::RefCell, rc::Rc};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spicekit_sdk::Kind;
-use spicekit_source::{CrateId, ItemId, Type};
+use spicekit_source::{CrateId, FileId, ItemId, ModuleId, Type};
 
 use crate::{
     annotations::{Annotations, Contribution},
@@ -59,7 +60,12 @@ struct Catalog<'a> {
     by_type: FxHashMap<Type, Vec<BeanId>>,
     /// The functions and structs whose helper attributes have been read.
     injected: FxHashSet<ItemId>,
+    /// The beans that hold one setting, by its key.
+    single_settings: FxHashMap<String, Vec<BeanId>>,
     names: RefCell<FxHashMap<Type, TypeName>>,
+    /// Where the private names are that have been reported.
+    private_names: RefCell<FxHashSet<(FileId, u32)>>,
+    impls: RefCell<FxHashMap<ModuleId, Rc<impls::Impls>>>,
 }
 
 /// Reads the contributions of these crates. The result counts only if no error was reported.
@@ -97,7 +103,10 @@ pub(crate) fn build<'a>(
         items: Vec::new(),
         by_type: FxHashMap::default(),
         injected: FxHashSet::default(),
+        single_settings: FxHashMap::default(),
         names: RefCell::default(),
+        private_names: RefCell::default(),
+        impls: RefCell::default(),
     };
     // Methods look for the bean that owns them, so a faulty provider would only cause noise.
     if context.stage(|| catalog.add_providers()).is_some() {

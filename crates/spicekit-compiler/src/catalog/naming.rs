@@ -1,9 +1,9 @@
 //! Gives types and functions the paths under which generated code can reach them.
 
-use spicekit_source::{ItemId, Type, Unnameable};
+use spicekit_source::{ItemId, Type, Unnameable, syntax::Span};
 
 use super::Catalog;
-use crate::{codes::Code, model::TypeName, site::Site};
+use crate::{codes::Code, diagnostic::Diagnostic, model::TypeName, site::Site};
 
 pub(super) const UNREACHABLE: Code = Code {
     id: "spice.provider.unreachable",
@@ -51,18 +51,15 @@ impl Catalog<'_> {
             } else {
                 "pub"
             };
-            context.report(
-                UNREACHABLE
-                    .error(
-                        &site,
-                        format!(
-                            "generated code cannot call `{}`",
-                            program.symbol(function).label()
-                        ),
-                    )
-                    .label("this is private")
-                    .help(format!("make it `{visibility}`")),
+            let message = format!(
+                "generated code cannot call `{}`",
+                program.symbol(function).label()
             );
+            context.report(widen(
+                UNREACHABLE.error(&site, message).label("this is private"),
+                &site,
+                visibility,
+            ));
         }
         associated(&self.type_name(owner, &site), site.text())
     }
@@ -96,9 +93,18 @@ impl Catalog<'_> {
         };
         let diagnostic = UNREACHABLE.error(site, format!("generated code cannot name `{what}`"));
         self.context.reject(match reason {
-            Unnameable::Private { name, location, visibility } => diagnostic
-                .related(&self.context.site_at(location), format!("`{name}` is private"))
-                .help(format!("make `{name}` `{visibility}`, or re-export the item with `{visibility} use`")),
+            Unnameable::Private { name, location, visibility } => {
+// One private module hides many beans, and one edit frees them all.
+if !self.private_names.borrow_mut().insert((location.file, location.span.start)) {
+return None;
+}
+let private = self.context.site_at(location);
+let diagnostic = match private.locate() == diagnostic.location {
+true => diagnostic.label("this is private"),
+false => diagnostic.related(&private, format!("`{name}` is private")),
+};
+widen(diagnostic, &private, visibility)
+},
             Unnameable::MissingDependency { package, version } => diagnostic.help(format!(
                 "add `{package}` ({version}) to the dependencies of `{}`, or re-export the item from a crate that it has",
                 self.context.program.graph().package().name,
@@ -106,6 +112,42 @@ impl Catalog<'_> {
             Unnameable::Other { message } => diagnostic.note(message).help("wrap it in a public struct of your own"),
         })
     }
+}
+
+/// Says to widen the visibility of the item whose name is at `name`, with the edit if it is plain.
+fn widen(diagnostic: Diagnostic, name: &Site, visibility: &str) -> Diagnostic {
+    let advice = format!("make `{}` `{visibility}`", name.text());
+    let text = name
+        .file
+        .text
+        .get(..name.span.start as usize)
+        .unwrap_or_default();
+    let line = text
+        .rsplit(['\n', '\u{feff}'])
+        .next()
+        .unwrap_or_default()
+        .trim_start();
+    let keywords = match line.strip_prefix("pub(") {
+        Some(rest) => rest
+            .split_once(')')
+            .map_or("", |(_, after)| after.trim_start()),
+        None => line,
+    };
+    let is_keyword = |word| {
+        matches!(
+            word,
+            "async" | "const" | "enum" | "fn" | "mod" | "struct" | "trait" | "type"
+        )
+    };
+    if keywords.is_empty() || !keywords.split_whitespace().all(is_keyword) {
+        return diagnostic.help(advice);
+    }
+    let [start, end] = [line, keywords].map(|rest| (text.len() - rest.len()) as u32);
+    diagnostic.suggest(
+        advice,
+        &name.with(Span { start, end }),
+        format!("{visibility} "),
+    )
 }
 
 /// The path of a type's associated function.

@@ -7,12 +7,16 @@ use spicekit_source::{
     syntax::{GenericKind, ItemKind, Signature},
 };
 
-use super::{Catalog, injection::Wanted, naming::associated};
+use super::{
+    Catalog,
+    injection::{Wanted, classify},
+    naming::associated,
+};
 use crate::{
     annotations::{Contribution, MISPLACED, REPEATED, arguments},
     codes::Code,
     known,
-    model::{Bean, BeanId, Call, Constructor, Dependency, Exposure, Options, Recipe},
+    model::{Bean, BeanId, Call, Constructor, Dependency, Exposure, Options, Recipe, Shape},
     phrases,
     site::Site,
 };
@@ -86,6 +90,7 @@ impl<'a> Catalog<'a> {
         let provided = self.provided(provider)?;
         let interfaces = self.interfaces(&described, &provided.ty);
         let name = name.unwrap_or(provided.default_name);
+        self.check_not_doubled(provider, &name, &provided.ty)?;
         let id = self.add_bean(
             provider.item,
             &provider.site,
@@ -102,6 +107,32 @@ impl<'a> Catalog<'a> {
                 slot: String::new(),
             }));
         Some(id)
+    }
+
+    /// Refuses a struct and its impl block that both make the same bean, which would be built twice.
+    fn check_not_doubled(&self, provider: &Contribution, name: &str, ty: &Type) -> Option<()> {
+        let is_function =
+            |item| matches!(self.context.program.item(item).kind, ItemKind::Function(_));
+        if is_function(provider.item) {
+            return Some(());
+        }
+        let mut earlier = self
+            .by_type
+            .get(ty)
+            .into_iter()
+            .flatten()
+            .filter(|&&id| !is_function(self.items[id]))
+            .map(|&id| &self.model.beans[id]);
+        let Some(first) =
+            earlier.find(|bean| bean.name == name && matches!(bean.recipe, Recipe::Call(_)))
+        else {
+            return Some(());
+        };
+        self.context.reject(
+REPEATED.error(&provider.site, format!("two annotations make the bean `{name}`"))
+.related(&first.annotation, "this is the other one")
+.help("annotate either the struct, to inject its fields, or the impl block, to call its constructor"),
+)
     }
 
     /// Adds a bean with no options and no dependencies.
@@ -190,6 +221,14 @@ impl<'a> Catalog<'a> {
         }
         let owner = self.own_type(function)?;
         let Some(configuration) = self.owner_with(&owner, Kind::Configuration) else {
+            // A faulty configuration has been reported, and is no reason to blame its methods.
+            if self
+                .of_kind(Kind::Configuration)
+                .iter()
+                .any(|found| self.own_type(found.item).as_ref() == Some(&owner))
+            {
+                return None;
+            }
             return self.context.reject(
                 MISPLACED
                     .error(&provider.site, format!("`{}` is on a method of a type that is not a configuration", provider.written))
@@ -221,7 +260,14 @@ impl<'a> Catalog<'a> {
             let others: Vec<String> = functions
                 .map(|(.., name)| format!("constructor = {name}"))
                 .collect();
+            let takes_self = program
+                .children(provider.item)
+                .iter()
+                .any(|&member| program.item(member).name.text == wanted);
             let help = match others.is_empty() {
+                _ if takes_self => {
+                    format!("remove `self` from `{wanted}`: there is no bean before it is built")
+                }
                 true => format!(
                     "add `pub fn {wanted}(…) -> Self`, or move the annotation to the struct to inject its fields"
                 ),
@@ -399,6 +445,9 @@ fn unfit_for_bean(ty: &Type) -> Option<&'static str> {
         _ if known::standard(ty, "Result").is_some() => {
             Some("put the `Result` outermost: `Result<(T, Cleanup), E>`")
         }
+        _ if matches!(classify(ty).0, Shape::List | Shape::Map) => Some(
+            "a dependency of this type collects single beans: provide each one, or wrap them in a struct",
+        ),
         _ if known::standard(ty, "Rc").is_some() => {
             Some("use `Arc`: beans are shared between threads")
         }

@@ -1,10 +1,10 @@
 //! Reads HTTP routes, and checks that one router can hold them all.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use spicekit_sdk::Kind;
 use spicekit_source::{
-    ItemId,
+    ItemId, Type,
     syntax::{ItemKind, Parameter},
 };
 
@@ -34,7 +34,8 @@ pub(super) const CONFLICT: Code = Code {
 pub(super) const SIGNATURE: Code = Code {
     id: "spice.route.signature",
     explanation: "A handler takes `&self` if it is a controller's method, then up to 15 extractors \
-        and any number of beans, which are written as `Arc<T>`, `&T`, `Lazy<T>` or `Provider<T>`.",
+        and any number of beans, which are written as `Arc<T>`, `&T`, `Lazy<T>` or `Provider<T>`, \
+        or as `T` for a `clone` bean.",
 };
 
 /// axum's handlers take 16 arguments, and the request's scope may need one.
@@ -187,7 +188,7 @@ impl<'a> Catalog<'a> {
             .chain(wanted.helpers("setting"))
             .next()
             .is_some();
-        if has_helper || classify(&ty).1 != Access::Cloned {
+        if has_helper || classify(&ty).1 != Access::Cloned || self.is_bean_by_value(&ty) {
             return Some(RouteArgument::Bean(self.inject(item, wanted, &ty)?.into()));
         }
         let name = match &parameter.bindings[..] {
@@ -195,6 +196,27 @@ impl<'a> Catalog<'a> {
             _ => super::providers::default_name(&ty),
         };
         Some(RouteArgument::Extractor { name })
+    }
+
+    /// Whether a parameter that is taken by value means a bean. What could be an extractor never does.
+    fn is_bean_by_value(&self, ty: &Type) -> bool {
+        let (_, _, target) = classify(ty);
+        let package = known::head(target).and_then(|definition| definition.package());
+        self.by_type.contains_key(target)
+            && package.is_some_and(|package| {
+                !package.framework
+                    && !matches!(package.name.as_str(), "http" | "bytes")
+                    && !package.name.starts_with("axum")
+            })
+            && !self.has_impl_named(
+                target,
+                &[
+                    "FromRequest",
+                    "FromRequestParts",
+                    "OptionalFromRequest",
+                    "OptionalFromRequestParts",
+                ],
+            )
     }
 
     fn check_path(&self, path: &str, site: &Site) -> Option<()> {
@@ -209,6 +231,7 @@ impl<'a> Catalog<'a> {
                 )
             } else if path.split('/').any(old_style) {
                 let segments = path.split('/').map(|segment| match old_style(segment) {
+                    true if segment == "*" => "{*rest}".to_owned(),
                     true => format!("{{{}}}", segment.trim_start_matches(':')),
                     false => segment.to_owned(),
                 });
@@ -250,6 +273,20 @@ impl<'a> Catalog<'a> {
                         .report(conflict(other).help("change the path or the method of one"));
                 }
                 sharing.push(route);
+                continue;
+            }
+            let mut names = BTreeSet::new();
+            let mut parameters = route
+                .path
+                .split('{')
+                .skip(1)
+                .filter_map(|rest| Some(rest.split_once('}')?.0.trim_start_matches('*')));
+            if let Some(name) = parameters.find(|name| !names.insert(*name)) {
+                let diagnostic = PATH.error(
+                    &route.annotation,
+                    format!("`{}` has two parameters named `{name}`", route.path),
+                );
+                self.context.report(diagnostic.help("rename one"));
                 continue;
             }
             // The router renames parameters to single letters, and panics past the alphabet's end.

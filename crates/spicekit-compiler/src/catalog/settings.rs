@@ -112,20 +112,31 @@ impl<'a> Catalog<'a> {
         ty: &Type,
     ) -> Option<BeanId> {
         let setting = self.read_setting(item, wanted, ty, None)?;
-        let shared = self.model.beans.iter().position(|bean| {
-            let Recipe::Setting(other) = bean.recipe else {
-                return false;
-            };
-            let other = &self.model.settings[other];
-            bean.ty().key == *ty
-                && (&other.key, &other.variable, &other.absent)
-                    == (&setting.key, &setting.variable, &setting.absent)
-        });
+        let shared = self
+            .single_settings
+            .get(&setting.key)
+            .into_iter()
+            .flatten()
+            .copied()
+            .find(|&id| {
+                let bean = &self.model.beans[id];
+                let Recipe::Setting(other) = bean.recipe else {
+                    return false;
+                };
+                let other = &self.model.settings[other];
+                bean.ty().key == *ty
+                    && (&other.key, &other.variable, &other.absent)
+                        == (&setting.key, &setting.variable, &setting.absent)
+            });
         shared.or_else(|| {
             let (name, site) = (
                 setting.key.to_snake_case(),
                 self.context.site(item, wanted.ty.span),
             );
+            self.single_settings
+                .entry(setting.key.clone())
+                .or_default()
+                .push(self.model.beans.len());
             self.model.settings.push(setting);
             let id = self.add_bean(
                 item,
@@ -298,16 +309,9 @@ impl<'a> Catalog<'a> {
             .iter()
             .filter(|attribute| attribute.path.as_ident() == Some("derive"));
         let mut derived = derives.flat_map(|derive| &derive.arguments);
-        let mut items = program
-            .modules(self.context.crate_of(item))
-            .into_iter()
-            .flat_map(|module| program.items(module));
-        derived.any(|name| matches!(&name.kind, ExprKind::Path(path) if path.last_name() == "Clone"))
-            || items.any(|&other| {
-                matches!(&program.item(other).kind, ItemKind::Impl(block)
-                    if block.trait_path.as_ref().is_some_and(|path| path.last_name() == "Clone")
-                        && program.resolve_type(other, &block.self_type).is_ok_and(|own| own == *ty))
-            })
+        derived
+            .any(|name| matches!(&name.kind, ExprKind::Path(path) if path.last_name() == "Clone"))
+            || self.has_impl_named(ty, &["Clone"])
     }
 
     /// Adds the run time's own settings, and reports every clash.

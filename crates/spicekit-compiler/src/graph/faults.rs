@@ -1,25 +1,20 @@
-//! Explains a dependency that selection could not serve, or served in a surprising way.
+//! Explains a dependency that selection found ambiguous, or served in a surprising way.
 
 use std::collections::BTreeMap;
 
-use spicekit_source::{Type, syntax::Span};
+use spicekit_source::syntax::Span;
 
-use super::selection::{Outcome, Rule, Selection, missing_qualifier};
+use super::{
+    missing::Lookalikes,
+    selection::{Outcome, Rule, Selection, missing_qualifier},
+};
 use crate::{
     codes::Code,
     context::Context,
     diagnostic::Diagnostic,
-    known,
     model::{Access, Bean, Consumer, Dependency, Model, Offer, Recipe, Shape},
-    phrases,
 };
 
-pub(super) const MISSING: Code = Code {
-    id: "spice.graph.missing-dependency",
-    explanation: "No bean has the type and qualifiers that a dependency asks for. Types must match \
-        exactly, and a bean is offered as a trait only through `implements`, or by a provider \
-        that returns `Arc<dyn Trait>`. Add a provider, or take an `Option`.",
-};
 pub(super) const AMBIGUOUS: Code = Code {
     id: "spice.graph.ambiguous-dependency",
     explanation: "Several beans fit a dependency that takes one. Ask for a qualifier, mark one \
@@ -43,25 +38,20 @@ pub(super) const NAMED_LOSER: Code = Code {
         candidate still gets the primary bean. Ask for the other with a qualifier, or rename the \
         parameter.",
 };
-pub(super) const NEAR_MISS: Code = Code {
-    id: "spice.graph.near-miss",
-    explanation: "An `Option` or a collection gets no bean, though one differs from its type only \
-        in `Send` or `Sync` bounds or in a crate's version. Those are different types to Rust. \
-        Write the same type on both sides.",
-};
 
 /// How many beans one message lists.
-const SHOWN: usize = 8;
+pub(super) const SHOWN: usize = 8;
 
 pub(super) fn report(
     context: &Context<'_>,
     model: &Model,
+    lookalikes: &Lookalikes<'_>,
     consumer: Consumer<'_>,
     dependency: &Dependency,
     selection: &Selection<'_>,
 ) {
     let (chosen, rule) = match &selection.outcome {
-        Outcome::Missing => return context.report(missing(model, consumer, dependency, selection)),
+        Outcome::Missing => return context.report(lookalikes.missing(consumer, dependency)),
         Outcome::Ambiguous(offers) => {
             return context.report(ambiguous(model, consumer, dependency, offers));
         }
@@ -92,170 +82,18 @@ pub(super) fn report(
                 .for_each(|warning| context.report(warning));
         }
     }
-    if selection.candidates.is_empty() && chosen.is_empty() {
-        let twins = model.beans.iter().flat_map(|bean| {
-            bean.exposures
-                .iter()
-                .map(move |exposure| (bean, &exposure.ty))
-        });
-        let mut twins = twins.filter(|(_, ty)| {
-            ty.display == dependency.ty.display
-                || differs_in_auto_traits(&dependency.ty.key, &ty.key)
-        });
-        if let Some((bean, ty)) = twins.next() {
-            context.report(
-                NEAR_MISS
-                    .warning(
-                        &dependency.site,
-                        format!(
-                            "this gets no bean, because none has the type `{}`",
-                            dependency.ty.display
-                        ),
-                    )
-                    .related(
-                        &bean.declaration.site,
-                        format!(
-                            "this provides `{}`{}",
-                            ty.display,
-                            versions(&dependency.ty.key, &ty.key)
-                        ),
-                    )
-                    .help("write the same type on both sides"),
-            );
-        }
+    if chosen.is_empty()
+        && let Some(warning) = lookalikes.near_miss(dependency)
+    {
+        context.report(warning);
     }
 }
 
-fn who(consumer: Consumer<'_>, dependency: &Dependency) -> String {
+pub(super) fn who(consumer: Consumer<'_>, dependency: &Dependency) -> String {
     match &dependency.name {
         Some(name) => format!("`{name}` of {consumer}"),
         None => consumer.to_string(),
     }
-}
-
-fn missing(
-    model: &Model,
-    consumer: Consumer<'_>,
-    dependency: &Dependency,
-    selection: &Selection<'_>,
-) -> Diagnostic {
-    let wanted = &dependency.ty;
-    let error = |message: String| {
-        MISSING
-            .error(&dependency.site, message)
-            .label(format!("needed for {}", who(consumer, dependency)))
-    };
-    if !selection.candidates.is_empty() {
-        let asked = phrases::list(
-            dependency
-                .qualifiers
-                .iter()
-                .map(|qualifier| format!("{qualifier:?}")),
-            "and",
-        );
-        let mut diagnostic = error(format!(
-            "no bean of the type `{}` has the qualifier {asked}",
-            wanted.display
-        ));
-        for bean in selection
-            .candidates
-            .iter()
-            .take(SHOWN)
-            .map(|offer| &model.beans[offer.bean])
-        {
-            let has = phrases::list(
-                bean.options
-                    .qualifiers
-                    .iter()
-                    .map(|qualifier| format!("{qualifier:?}")),
-                "and",
-            );
-            diagnostic = diagnostic.related(
-                &bean.declaration.site,
-                format!(
-                    "`{}` has {}",
-                    bean.name,
-                    if has.is_empty() { "no qualifier" } else { &has }
-                ),
-            );
-        }
-        let lacking = missing_qualifier(dependency, &model.beans[selection.candidates[0].bean])
-            .map_or("", String::as_str);
-        return diagnostic.help(format!("ask for a qualifier that exists, or add `qualifier = {lacking:?}` to the bean that you mean"));
-    }
-
-    let mut diagnostic = error(format!("no bean provides `{}`", wanted.display));
-    let offers = model.beans.iter().flat_map(|bean| {
-        bean.exposures
-            .iter()
-            .map(move |exposure| (bean, &exposure.ty))
-    });
-    let head = known::head(&wanted.key).map(|definition| definition.name());
-    let same_name =
-        |ty: &Type| head.is_some() && known::head(ty).map(|definition| definition.name()) == head;
-    let wraps = |outer: &Type, inner: &Type| matches!(outer, Type::Named { arguments, .. } if arguments.iter().any(|argument| known::arc(argument).unwrap_or(argument) == inner));
-    for (bean, ty) in offers
-        .filter(|(_, ty)| {
-            same_name(&ty.key) || wraps(&wanted.key, &ty.key) || wraps(&ty.key, &wanted.key)
-        })
-        .take(SHOWN)
-    {
-        let hint = match differs_in_auto_traits(&wanted.key, &ty.key) {
-            true => ", and other `Send` or `Sync` bounds make another type".to_owned(),
-            false => versions(&wanted.key, &ty.key),
-        };
-        diagnostic = diagnostic.related(
-            &bean.declaration.site,
-            format!("this provides `{}`{hint}", ty.display),
-        );
-    }
-    let is_standard = |names: &[&str]| {
-        names
-            .iter()
-            .any(|name| known::standard(&wanted.key, name).is_some())
-    };
-    diagnostic.help(match (&wanted.key, head) {
-        (Type::Dyn(_), Some(name)) => format!("add `implements({name})` to the annotation of a bean that implements it"),
-        _ if is_standard(&["Vec", "HashMap", "BTreeMap", "HashSet"]) => "a collection of beans is a `Vec<Arc<T>>` or a `BTreeMap<String, Arc<T>>`".to_owned(),
-        _ if is_standard(&["Box", "Rc", "Arc"]) => "take the bean as `Arc<T>` or `&T`".to_owned(),
-        _ if matches!(wanted.key, Type::Primitive(_)) || is_standard(&["String", "Duration", "PathBuf"]) => {
-            "for a setting, add `#[setting(key = \"…\")]`; for state of its own, annotate the impl block and set the field in `new`".to_owned()
-        }
-        _ if known::head(&wanted.key).is_some_and(|definition| definition.package().is_none()) => {
-            "for state of its own, annotate the impl block and set the field in `new`; to share it, write a `#[bean]` function".to_owned()
-        }
-        _ => "annotate the type, as with `#[component]`, or write a `#[bean]` function that returns it".to_owned(),
-    })
-}
-
-fn differs_in_auto_traits(wanted: &Type, offered: &Type) -> bool {
-    let (Type::Dyn(wanted), Type::Dyn(offered)) = (wanted, offered) else {
-        return false;
-    };
-    let [wanted, offered] = [wanted, offered].map(|bounds| {
-        bounds
-            .iter()
-            .filter(|bound| !known::is_auto_trait(&bound.definition))
-    });
-    wanted.eq(offered)
-}
-
-/// Names both versions, if two types come from two versions of one package.
-fn versions(wanted: &Type, offered: &Type) -> String {
-    let differing = wanted
-        .definitions()
-        .into_iter()
-        .zip(offered.definitions())
-        .find_map(|(wanted, offered)| {
-            let (wanted, offered) = (wanted.package()?, offered.package()?);
-            (wanted.name == offered.name && wanted.id != offered.id).then(|| {
-                format!(
-                    " of {0} {1}, but that of {0} {2} is needed",
-                    offered.name, offered.version, wanted.version
-                )
-            })
-        });
-    differing.unwrap_or_default()
 }
 
 fn ambiguous(
@@ -316,7 +154,12 @@ fn ambiguous(
 }
 
 /// Suggests one more option in a bean's annotation.
-fn add_option(diagnostic: Diagnostic, title: String, bean: &Bean, option: &str) -> Diagnostic {
+pub(super) fn add_option(
+    diagnostic: Diagnostic,
+    title: String,
+    bean: &Bean,
+    option: &str,
+) -> Diagnostic {
     let annotation = &bean.annotation;
     let text = annotation.text();
     let (at, insertion) = match text

@@ -6,6 +6,7 @@
 mod depth;
 mod faults;
 mod laziness;
+mod missing;
 mod order;
 mod scopes;
 pub mod selection;
@@ -20,9 +21,9 @@ pub(crate) const CODES: &[&Code] = &[
     &faults::AMBIGUOUS,
     &faults::BY_VALUE,
     &faults::DUPLICATE_NAME,
-    &faults::MISSING,
+    &missing::MISSING,
     &faults::NAMED_LOSER,
-    &faults::NEAR_MISS,
+    &missing::NEAR_MISS,
     &order::CYCLE,
     &scopes::SCOPE,
 ];
@@ -30,11 +31,13 @@ pub(crate) const CODES: &[&Code] = &[
 /// Completes a model. Without a target, the gaps that an application could still close are no faults.
 pub(crate) fn link(context: &Context<'_>, model: &mut Model, target: Option<&Target>) {
     let candidates = Candidates::new(model);
+    let lookalikes =
+        target.map(|target| missing::Lookalikes::new(context, model, &candidates, &target.crates));
     let mut chosen = Vec::new();
     for (consumer, dependency) in model.dependencies() {
         let selection = candidates.select(model, dependency);
-        if target.is_some() {
-            faults::report(context, model, consumer, dependency, &selection);
+        if let Some(lookalikes) = &lookalikes {
+            faults::report(context, model, lookalikes, consumer, dependency, &selection);
         }
         chosen.push(match selection.outcome {
             Outcome::Chosen(offers, _) => offers,

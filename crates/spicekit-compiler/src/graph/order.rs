@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{
     codes::Code,
     context::Context,
-    model::{BeanId, Model},
+    model::{Access, BeanId, Model},
 };
 
 pub(super) const CYCLE: Code = Code {
@@ -97,6 +97,15 @@ fn report_cycles(context: &Context<'_>, model: &Model) {
         for (site, message) in steps.take(SHOWN - 1) {
             diagnostic = diagnostic.related(site, message);
         }
+        let is_handle = |step: &[BeanId]| {
+            model.beans[step[0]].dependencies.iter().any(|dependency| {
+                matches!(dependency.access, Access::Lazy | Access::Provider)
+                    && dependency.chosen.iter().any(|offer| offer.bean == step[1])
+            })
+        };
+        if path.windows(2).any(is_handle) {
+            diagnostic = diagnostic.note("`Lazy` and `Provider` do not break a cycle");
+        }
         let on_path: FxHashSet<BeanId> = path.iter().copied().collect();
         let others: Vec<&str> = members
             .iter()
@@ -110,7 +119,10 @@ fn report_cycles(context: &Context<'_>, model: &Model) {
                 crate::phrases::quoted_list(others, "and")
             ));
         }
-        context.report(diagnostic.help("move what both sides need into a bean of its own, or pass one side to the method that uses it"));
+        context.report(diagnostic.help(match path.len() {
+2 => "a bean cannot get itself: to wrap others of its type, give them a qualifier and ask for that",
+_ => "move what both sides need into a bean of its own, or pass one side to the method that uses it",
+}));
     }
 }
 

@@ -42,6 +42,7 @@ pub(super) fn check(context: &Context<'_>, model: &Model) {
             if scope != Scope::Singleton && (!outlives || dependency.access == Access::Lazy) {
                 let help = match dependency.fixed || matches!(consumer, Consumer::Feature(_)) {
                     true => "remove that bean's `scope`",
+                    false if outlives => "take `Arc<T>`: `Lazy` is only for singletons",
                     false => "take `Provider<T>`, and acquire the bean when it is needed",
                 };
                 context.report(

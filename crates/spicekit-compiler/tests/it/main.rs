@@ -1,0 +1,10 @@
+//! Tests of the compiler through its analysis service.
+
+mod graph_properties;
+mod harness;
+mod limits;
+mod mutations;
+mod random_graph;
+mod reproducibility;
+mod requests;
+mod ui;
