@@ -18,6 +18,7 @@ mod phrases;
 pub mod plan;
 mod service;
 pub mod site;
+mod stacks;
 mod target;
 
 pub use annotations::descriptor::{Descriptor, Parameter, Template};
