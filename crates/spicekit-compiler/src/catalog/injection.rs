@@ -163,6 +163,7 @@ impl<'a> Catalog<'a> {
             access,
             qualifiers,
             fixed: false,
+            within: None,
             chosen: Vec::new(),
         })
     }
@@ -194,6 +195,7 @@ impl<'a> Catalog<'a> {
             access,
             qualifiers: Vec::new(),
             fixed: true,
+            within: None,
             chosen: vec![Offer { bean, exposure: 0 }],
         }
     }

@@ -99,6 +99,7 @@ pub(crate) fn build<'a>(
             settings: Vec::new(),
             routes: Vec::new(),
             requirements: Vec::new(),
+            omissions: Vec::new(),
         },
         items: Vec::new(),
         by_type: FxHashMap::default(),

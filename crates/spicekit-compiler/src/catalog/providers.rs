@@ -164,6 +164,7 @@ REPEATED.error(&provider.site, format!("two annotations make the bean `{name}`")
             on_start: None,
             on_stop: None,
             runner: None,
+            provenance: None,
         });
         id
     }

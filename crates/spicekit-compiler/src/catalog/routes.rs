@@ -171,6 +171,8 @@ impl<'a> Catalog<'a> {
             annotation,
             call,
             arguments,
+            controller: owner.and_then(|ty| self.owner_with(&ty, Kind::Controller)),
+            provenance: None,
         })
     }
 

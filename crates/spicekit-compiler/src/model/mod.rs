@@ -3,6 +3,9 @@
 //! Generation, `spice explain` and editors read this, and never the source again. Its serialized
 //! form holds what generated code depends on, so positions and documentation are left out.
 
+mod provenance;
+
+pub use provenance::{Omission, Provenance, Reason, Rival, StackId};
 use serde::{Serialize, Serializer};
 use spicekit_source::{Symbol, Type};
 
@@ -22,6 +25,9 @@ pub struct Model {
     pub routes: Vec<Route>,
     /// The beans that Spicekit's own features take.
     pub requirements: Vec<Requirement>,
+    /// What its packages offer and it does not get.
+    #[serde(skip)]
+    pub omissions: Vec<Omission>,
 }
 
 /// A place in [`Model::beans`].
@@ -86,6 +92,9 @@ pub struct Bean {
     pub on_stop: Option<Method>,
     /// The application's runner, if this bean has it.
     pub runner: Option<Method>,
+    /// Its installation, if it is a default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provenance: Option<Provenance>,
 }
 
 /// The options of a provider's annotation.
@@ -218,6 +227,9 @@ pub struct Dependency {
     pub qualifiers: Vec<String>,
     /// Whether it is tied to one bean, as a receiver is, and so skips selection.
     pub fixed: bool,
+    /// The further Stack whose beans it sees before the application's.
+    #[serde(skip)]
+    pub within: Option<StackId>,
     /// What it gets.
     pub chosen: Vec<Offer>,
 }
@@ -310,6 +322,12 @@ pub struct Route {
     pub call: Call,
     /// What the handler takes, its receiver first.
     pub arguments: Vec<RouteArgument>,
+    /// The controller whose method the handler is.
+    #[serde(skip)]
+    pub controller: Option<BeanId>,
+    /// Its installation, if it is a package's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provenance: Option<Provenance>,
 }
 
 /// A parameter of a route's handler.
@@ -429,6 +447,16 @@ impl Bean {
     /// Its field in the generated `Components`.
     pub fn slot(&self) -> &str {
         &self.exposures[0].slot
+    }
+
+    /// The further Stack that it belongs to. Only that Stack's beans and handle see it.
+    pub fn further_stack(&self) -> Option<StackId> {
+        self.provenance.as_ref()?.further_stack()
+    }
+
+    /// Whether it has something to run, even if no other bean uses it.
+    pub fn acts(&self) -> bool {
+        self.on_start.is_some() || self.runner.is_some()
     }
 
     /// Whether this is its name or one of its aliases.
