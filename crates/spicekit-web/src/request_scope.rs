@@ -71,12 +71,20 @@ impl RequestScope {
     }
 
     fn problem(&self, error: BeanError) -> Problem {
-        match error {
+        // A request bean that holds a session bean fails for the reason that the session did.
+        let mut innermost = &error;
+        while let BeanError::Construction(failure) = innermost
+            && let Some(inner) = failure.cause().and_then(|cause| cause.downcast_ref())
+        {
+            innermost = inner;
+        }
+        match innermost {
             // With no `SessionKeys` at all, the fault is the application's.
             BeanError::NoSessionKey { .. } if self.has_session_keys => {
                 Problem::bad_request("this route needs a session, and the request has none")
             }
-            error => error.into(),
+            BeanError::SessionsFull { .. } | BeanError::Stopped { .. } => innermost.clone().into(),
+            _ => error.into(),
         }
     }
 }
