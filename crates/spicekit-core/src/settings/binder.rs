@@ -63,7 +63,7 @@ impl<'a> Binder<'a> {
         if let Some(bean) = build(self) {
             slot.provide(Lazy::ready(Arc::new(bean)));
         } else if let Some(error) = self.take_missing(first) {
-            slot.provide(Lazy::failed(std::any::type_name::<T>(), error));
+            slot.provide(Lazy::failed("settings", error));
         }
     }
 

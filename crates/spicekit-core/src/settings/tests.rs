@@ -347,5 +347,5 @@ async fn a_deferred_bean_fails_now_if_bad_and_on_use_if_missing() {
     expect![[r#"
         7
         now: invalid setting `any` (application.toml:1): expected a whole number from 0 to 255
-        on use: construction of `u8` failed: missing setting `any`: add it to application.toml, set SPICE_ANY, or pass --set any=<value>"#]].assert_eq(&seen.join("\n"));
+        on use: construction of `settings` failed: missing setting `any`: add it to application.toml, set SPICE_ANY, or pass --set any=<value>"#]].assert_eq(&seen.join("\n"));
 }

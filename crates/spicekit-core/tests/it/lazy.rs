@@ -126,7 +126,7 @@ async fn a_stop_cancels_a_construction_under_way() {
 #[tokio::test(start_paused = true)]
 async fn a_missing_setting_fails_only_its_use() {
     let (shop, _) = constructed(&[]).await;
-    expect!["construction of `alloc::string::String` failed: missing setting `shop.token`: set SPICE_SHOP_TOKEN, or name a file that holds it in SPICE_SHOP_TOKEN_FILE"].assert_eq(
+    expect!["construction of `settings` failed: missing setting `shop.token`: set SPICE_SHOP_TOKEN, or name a file that holds it in SPICE_SHOP_TOKEN_FILE"].assert_eq(
         &shop
             .components()
             .token
