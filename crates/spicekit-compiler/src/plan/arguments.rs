@@ -4,7 +4,8 @@
 //! factory or a route's handler, works on handles that it captured from them.
 
 use super::{
-    code::{Code, call, list, string},
+    code::{self, Code, call, chain, list, string},
+    spelling::plain,
     writer::Writer,
 };
 use crate::{
@@ -52,8 +53,8 @@ pub(super) struct Locals<'a> {
 impl<'a> Locals<'a> {
     pub(super) fn new(model: &'a Model) -> Self {
         let names = Names::reserving(&[
-            "assembly", "bean", "beans", "cleanup", "factory", "handle", "handler", "inputs",
-            "outcome", "owner", "response", "scope",
+            "assembly", "bean", "beans", "cleanup", "handle", "handler", "inputs", "outcome",
+            "owner", "response", "scope",
         ]);
         Self {
             model,
@@ -63,23 +64,23 @@ impl<'a> Locals<'a> {
         }
     }
 
-    /// Takes a handle from the slot of each bean that the dependencies get.
+    /// Names a handle for each bean that the dependencies get, and returns each with its value.
     pub(super) fn capture<'d>(
         &mut self,
-        out: &mut Writer,
         dependencies: impl Iterator<Item = &'d Dependency>,
         scope: &'static str,
-    ) -> Vec<String> {
+    ) -> Vec<(String, Code)> {
         self.scope = scope;
+        let mut handles = Vec::new();
         for &offer in dependencies.flat_map(|dependency| &dependency.chosen) {
             if !self.captured.iter().any(|(other, _)| *other == offer) {
                 let slot = &self.model.exposure(offer).slot;
                 let name = self.names.claim(&format!("{slot}_handle"));
-                out.assign(format!("let {name}"), &format!("beans.{slot}.get()").into());
+                handles.push((name.clone(), code::slot(slot).then(".get()")));
                 self.captured.push((offer, name));
             }
         }
-        self.captured.iter().map(|(_, name)| name.clone()).collect()
+        handles
     }
 
     /// Whether getting a dependency's beans takes the scope of a request.
@@ -103,7 +104,7 @@ impl<'a> Locals<'a> {
             .iter()
             .map(|&offer| self.value(out, offer, dependency.access))
             .collect();
-        let ty = &dependency.ty.spelling;
+        let ty = &plain(&dependency.ty.spelling);
         let element = match dependency.access {
             Access::Shared => Handle::Arc.around(ty),
             Access::Lazy => Handle::Lazy.around(ty),
@@ -145,38 +146,40 @@ impl<'a> Locals<'a> {
             .find(|(other, _)| *other == offer)
             .map(|(_, name)| name.clone());
         let (owned, borrowed) = match &captured {
-            Some(name) if handle == Handle::Arc => {
-                (format!("Arc::clone(&{name})"), format!("{name}.as_ref()"))
-            }
-            Some(name) => (format!("{name}.clone()"), String::new()),
+            Some(name) if handle == Handle::Arc => (
+                call("Arc::clone", [format!("&{name}")]),
+                chain(name, ".as_ref()"),
+            ),
+            Some(name) => (chain(name, ".clone()"), chain(name, ".as_ref()")),
             None => (
-                format!("beans.{slot}.get()"),
-                format!("beans.{slot}.borrowed()"),
+                code::slot(slot).then(".get()"),
+                code::slot(slot).then(".borrowed()"),
             ),
         };
         let (owned, borrowed) = match (handle, access, captured) {
             (Handle::Arc, Access::Lazy, _) => return call("Lazy::ready", [owned]),
             (Handle::Arc, Access::Provider, _) => return call("Provider::shared", [owned]),
             (Handle::Lazy, Access::Provider, _) => return call("Provider::from_lazy", [owned]),
-            (_, Access::Lazy | Access::Provider, _) => return owned.into(),
+            (_, Access::Lazy | Access::Provider, _) => return owned,
             (Handle::Arc, ..) | (_, _, None) => (owned, borrowed),
             (_, _, Some(name)) => {
                 let acquire = match handle {
-                    Handle::Lazy => format!("{name}.get().await?"),
-                    _ => format!("{}.resolve(&{name}).await?", self.scope),
+                    Handle::Lazy => chain(name, ".get()"),
+                    _ => chain(self.scope, call(".resolve", [format!("&{name}")])),
                 };
+                let acquire = acquire.then(".await?");
                 if access == Access::Shared {
-                    return acquire.into();
+                    return acquire;
                 }
                 let held = self.names.claim(&format!("{slot}_shared"));
-                out.assign(format!("let {held}"), &acquire.into());
-                (held.clone(), format!("{held}.as_ref()"))
+                out.assign(format!("let {held}"), &acquire);
+                (Code::from(&held), chain(held, ".as_ref()"))
             }
         };
         match access {
-            Access::Borrowed => borrowed.into(),
+            Access::Borrowed => borrowed,
             Access::Cloned => call("Clone::clone", [borrowed]),
-            _ => owned.into(),
+            _ => owned,
         }
     }
 }

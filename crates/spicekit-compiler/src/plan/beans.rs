@@ -2,9 +2,10 @@
 
 use super::{
     arguments::{Handle, Locals},
-    code::{Code, call, string, tuple},
+    code::{self, Code, call, chain, list, string, tuple},
     methods,
     phases::{OUTCOME, PARAMETERS, step_effects},
+    spelling::plain,
     writer::Writer,
 };
 use crate::model::{Bean, Constructor, Model, Scope};
@@ -33,12 +34,10 @@ pub(super) fn write(out: &mut Writer, model: &Model, bean: &Bean, constructor: &
         if is_async { "async " } else { "" }
     );
     out.function(&head, &PARAMETERS, fallible.then_some(OUTCOME), |out| {
-        let identity = [
-            format!("&beans.{slot}"),
-            string(&bean.name),
-            string(&symbol.id()),
-            string(&symbol.module),
-        ];
+        let names = [string(&bean.name), string(&symbol.module)];
+        out.assign("let (name, module)", &list("(", names, ")"));
+        out.assign("let symbol", &string(&symbol.id()).into());
+        let identity = [&format!("&beans.{slot}"), "name", "symbol", "module"];
         out.branch(
             "if",
             &call("assembly.begin", identity),
@@ -67,7 +66,10 @@ fn write_now(out: &mut Writer, model: &Model, bean: &Bean, constructor: &Constru
 
 fn write_later(out: &mut Writer, model: &Model, bean: &Bean, constructor: &Constructor) {
     let mut locals = Locals::new(model);
-    let captured = locals.capture(out, bean.dependencies.iter(), "owner");
+    let (captured, handles): (Vec<String>, Vec<Code>) = locals
+        .capture(bean.dependencies.iter(), "owner")
+        .into_iter()
+        .unzip();
     let uses_owner = constructor.returns_cleanup
         || bean
             .dependencies
@@ -76,7 +78,7 @@ fn write_later(out: &mut Writer, model: &Model, bean: &Bean, constructor: &Const
     let owner = if uses_owner { "owner" } else { "_" };
     let inputs = if captured.is_empty() { "()" } else { "inputs" };
     if !captured.is_empty() {
-        out.assign("let inputs", &tuple(&captured));
+        out.assign("let inputs", &tuple(handles));
     }
     let start = match bean.options.scope {
         Scope::Singleton => "assembly.lazy(".to_owned(),
@@ -87,10 +89,7 @@ fn write_later(out: &mut Writer, model: &Model, bean: &Bean, constructor: &Const
         "});",
         |out| {
             if !captured.is_empty() {
-                out.line(format!(
-                    "let {} = inputs;",
-                    tuple(&captured).layout(12, 16, 10)
-                ));
+                out.destructure(&captured, "inputs");
             }
             let built = write_construction(out, &mut locals, bean, constructor, "owner");
             out.expression(&call("Ok", [built]), "");
@@ -112,7 +111,8 @@ fn write_construction(
         .iter()
         .map(|dependency| locals.bind(out, dependency))
         .collect();
-    let mut value = call(&constructor.call.path, arguments).awaited(constructor.call.is_async);
+    let mut value =
+        call(plain(&constructor.call.path), arguments).awaited(constructor.call.is_async);
     if constructor.call.fallible {
         out.assign("let outcome", &value);
         value = format!("{}?", methods::with_cause(out)).into();
@@ -143,21 +143,19 @@ fn write_views(out: &mut Writer, bean: &Bean) {
     }
     out.branch(
         "if let Some(bean) =",
-        &format!("beans.{}.try_get()", bean.slot()).into(),
+        &code::slot(bean.slot()).then(".try_get()"),
         |out| {
             for (index, view) in views.iter().enumerate() {
                 let own = if index + 1 == views.len() {
-                    "bean"
+                    "bean".into()
                 } else {
-                    "bean.clone()"
+                    chain("bean", ".clone()")
                 };
                 if Handle::of(bean) == Handle::Arc {
-                    write_provide(out, &view.slot, own.into());
+                    write_provide(out, &view.slot, own);
                 } else {
-                    out.assign(
-                        "let view",
-                        &format!("{own}.map(|bean| bean as Arc<{}>)", view.ty.spelling).into(),
-                    );
+                    let convert = format!(".map(|bean| bean as Arc<{}>)", plain(&view.ty.spelling));
+                    out.assign("let view", &own.then(convert));
                     write_provide(out, &view.slot, "view".into());
                 }
             }
@@ -166,9 +164,5 @@ fn write_views(out: &mut Writer, bean: &Bean) {
 }
 
 fn write_provide(out: &mut Writer, slot: &str, value: Code) {
-    out.method_chain(&[
-        "beans",
-        &format!(".{slot}"),
-        &format!(".provide({})", value.flat().unwrap_or_default()),
-    ]);
+    out.expression(&code::slot(slot).then(call(".provide", [value])), ";");
 }

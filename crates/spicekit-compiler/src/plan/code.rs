@@ -1,13 +1,15 @@
 //! Expressions of generated code, and their layout.
 //!
-//! Generated code needs few forms: plain text, and lists in delimiters. They are broken over lines
-//! where rustfmt, with its default widths, would break them.
+//! Generated code needs few forms: plain text, lists in delimiters, and chains of fields and
+//! methods. Each stays on one line if it fits both the line and its own narrower limit. Otherwise a
+//! list gets a line for each item and a chain one for each link, except that a call closes around
+//! its only argument. These are rustfmt's rules, with its default widths. A type is never broken.
 
 pub(super) const MAX_WIDTH: usize = 100;
 /// The widest list of arguments or elements that stays on one line.
 const LIST_WIDTH: usize = 60;
-/// The widest chain of fields and methods that stays on one line.
-pub(super) const CHAIN_WIDTH: usize = 60;
+/// The widest chain of several links that stays on one line.
+const CHAIN_WIDTH: usize = 60;
 /// Plain items up to this wide share lines when their list is broken.
 const SHORT_ITEM: usize = 10;
 pub(super) const INDENT: usize = 4;
@@ -20,8 +22,8 @@ pub(super) enum Code {
         items: Vec<Code>,
         close: &'static str,
     },
-    /// An expression followed by `.await` or one method call.
-    Chain(Box<Code>, Box<Code>),
+    /// An expression followed by fields, method calls and `.await`, each with its dot.
+    Chain(Box<Code>, Vec<Code>),
 }
 
 impl<T: Into<String>> From<T> for Code {
@@ -49,10 +51,21 @@ pub(super) fn list(
     }
 }
 
-pub(super) fn tuple(items: &[String]) -> Code {
-    match items {
-        [only] => only.into(),
-        _ => list("(", items, ")"),
+/// `head.link`, which [`Code::then`] can continue.
+pub(super) fn chain(head: impl Into<Code>, link: impl Into<Code>) -> Code {
+    head.into().then(link)
+}
+
+/// The field of `Components` that holds a bean.
+pub(super) fn slot(name: &str) -> Code {
+    chain("beans", format!(".{name}"))
+}
+
+/// A tuple, or the item itself if there is one.
+pub(super) fn tuple(items: impl IntoIterator<Item = impl Into<Code>>) -> Code {
+    match <[Code; 1]>::try_from(items.into_iter().map(Into::into).collect::<Vec<_>>()) {
+        Ok([only]) => only,
+        Err(items) => list("(", items, ")"),
     }
 }
 
@@ -65,77 +78,129 @@ pub(super) fn width(text: &str) -> usize {
     text.chars().count()
 }
 
+fn first_line(text: &str) -> &str {
+    text.lines().next().unwrap_or_default()
+}
+
+/// Whether laid-out code that starts at `column` stays within the line, and leaves `reserve` after it.
+pub(super) fn fits(text: &str, column: usize, reserve: usize) -> bool {
+    let reserve = if text.contains('\n') { 0 } else { reserve };
+    column + width(first_line(text)) + reserve <= MAX_WIDTH
+        && text.lines().all(|line| width(line) <= MAX_WIDTH)
+}
+
 impl Code {
-    pub(super) fn awaited(self, is_async: bool) -> Self {
-        if is_async {
-            Self::Chain(self.into(), Box::new(".await".into()))
-        } else {
-            self
+    pub(super) fn then(self, link: impl Into<Code>) -> Self {
+        match self {
+            Self::Chain(head, mut links) => {
+                links.push(link.into());
+                Self::Chain(head, links)
+            }
+            head => Self::Chain(head.into(), vec![link.into()]),
         }
     }
 
-    /// The expression on one line, if none of its lists is too wide for that.
-    pub(super) fn flat(&self) -> Option<String> {
+    pub(super) fn awaited(self, is_async: bool) -> Self {
+        if is_async { self.then(".await") } else { self }
+    }
+
+    /// The expression on one line, if none of its lists and chains is too wide for that.
+    fn flat(&self) -> Option<String> {
         match self {
             Self::Text(text) => Some(text.clone()),
-            Self::Chain(head, link) => Some(head.flat()? + &link.flat()?),
+            Self::Chain(head, links) => {
+                let parts = std::iter::once(&**head).chain(links);
+                let text: String = parts.map(Self::flat).collect::<Option<_>>()?;
+                // rustfmt counts a closing `?` twice.
+                let counted = width(&text) + usize::from(text.ends_with('?'));
+                (links.len() == 1 || counted <= CHAIN_WIDTH).then_some(text)
+            }
             Self::List { open, items, close } => {
                 let inner = items
                     .iter()
                     .map(Self::flat)
                     .collect::<Option<Vec<_>>>()?
                     .join(", ");
-                (width(&inner) <= LIST_WIDTH || matches!(items[..], [Self::Text(_)]))
-                    .then(|| format!("{open}{inner}{close}"))
+                let is_exempt = matches!(&items[..], [only] if !only.is_call());
+                (width(&inner) <= LIST_WIDTH || is_exempt).then(|| format!("{open}{inner}{close}"))
             }
         }
     }
 
+    fn is_call(&self) -> bool {
+        matches!(self, Self::List { open, .. } if open.len() > 1 && open.ends_with('('))
+    }
+
     /// Lays the expression out from `column`, with `reserve` columns kept free after it.
     pub(super) fn layout(&self, indent: usize, column: usize, reserve: usize) -> String {
-        if let Some(flat) = self
-            .flat()
-            .filter(|flat| column + width(flat) + reserve <= MAX_WIDTH)
-        {
+        if let Some(flat) = self.flat().filter(|flat| fits(flat, column, reserve)) {
             return flat;
         }
         match self {
             Self::Text(text) => text.clone(),
-            Self::Chain(head, link) => {
-                let head = head.layout(indent, column, 0);
-                let indent = if head.contains('\n') {
-                    indent
-                } else {
-                    indent + INDENT
-                };
-                format!(
-                    "{head}\n{:indent$}{}",
-                    "",
-                    link.layout(indent, indent, reserve)
-                )
-            }
+            Self::Chain(head, links) => broken_chain(head, links, indent, column, reserve),
             Self::List { open, items, close } => {
-                if let [only @ Self::List { .. }] = &items[..]
-                    && close.starts_with(')')
-                {
-                    let hugged = only.layout(indent, column + width(open), reserve + close.len());
-                    if hugged.contains('\n') {
-                        return format!("{open}{hugged}{close}");
-                    }
-                }
-                let inner = indent + INDENT;
-                let packs = items.iter().all(|item| matches!(item, Self::Text(text) if width(text) <= SHORT_ITEM && !text.contains('(')));
-                let mut lines: Vec<String> = Vec::new();
-                for item in items.iter().map(|item| item.layout(inner, inner, 1)) {
-                    match lines.last_mut() {
-                        Some(line) if packs && width(line) + width(&item) + 2 < MAX_WIDTH => {
-                            *line += &format!(" {item},")
-                        }
-                        _ => lines.push(format!("{:inner$}{item},", "")),
-                    }
-                }
-                format!("{open}\n{}\n{:indent$}{close}", lines.join("\n"), "")
+                let start = column + width(open);
+                let inner = match &items[..] {
+                    [] => Some(String::new()),
+                    [only @ Self::List { .. }] => only.hugged(indent, start, reserve + close.len()),
+                    _ => None,
+                };
+                let inner = inner.unwrap_or_else(|| broken_items(items, indent));
+                format!("{open}{inner}{close}")
             }
         }
     }
+
+    /// The only item of a list, begun on the list's own line, if there is room for that.
+    fn hugged(&self, indent: usize, column: usize, reserve: usize) -> Option<String> {
+        let narrowed = if self.is_call() {
+            MAX_WIDTH.saturating_sub(column + LIST_WIDTH)
+        } else {
+            0
+        };
+        let reserve = reserve.max(narrowed);
+        let text = self.layout(indent, column, reserve);
+        if width(first_line(&text)) <= LIST_WIDTH && fits(first_line(&text), column, reserve) {
+            return Some(text);
+        }
+        let reserve = reserve - narrowed.min(reserve) + 2;
+        self.flat().filter(|flat| fits(flat, column, reserve))
+    }
+}
+
+fn broken_chain(
+    head: &Code,
+    links: &[Code],
+    indent: usize,
+    column: usize,
+    reserve: usize,
+) -> String {
+    let mut text = head.layout(indent, column, 0);
+    let indent = if text.contains('\n') {
+        indent
+    } else {
+        indent + INDENT
+    };
+    for link in links {
+        text += &format!("\n{:indent$}{}", "", link.layout(indent, indent, reserve));
+    }
+    text
+}
+
+/// What stands between the delimiters of a list that has lines of its own.
+fn broken_items(items: &[Code], indent: usize) -> String {
+    let inner = indent + INDENT;
+    let is_short = |item: &Code| matches!(item, Code::Text(text) if width(text) <= SHORT_ITEM && !text.contains(['(', ':']));
+    let packs = items.iter().all(is_short);
+    let mut lines: Vec<String> = Vec::new();
+    for item in items.iter().map(|item| item.layout(inner, inner, 1)) {
+        match lines.last_mut() {
+            Some(line) if packs && width(line) + width(&item) + 2 < MAX_WIDTH => {
+                *line += &format!(" {item},")
+            }
+            _ => lines.push(format!("{:inner$}{item},", "")),
+        }
+    }
+    format!("\n{}\n{:indent$}", lines.join("\n"), "")
 }

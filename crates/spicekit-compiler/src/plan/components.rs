@@ -3,6 +3,7 @@
 use super::{
     arguments::Handle,
     code::{MAX_WIDTH, width},
+    spelling::plain,
     writer::Writer,
 };
 use crate::model::Model;
@@ -14,7 +15,7 @@ pub(super) fn render(model: &Model) -> Writer {
         fields.extend(exposures.map(|exposure| {
             (
                 exposure.slot.as_str(),
-                Handle::of(bean).around(&exposure.ty.spelling),
+                Handle::of(bean).around(&plain(&exposure.ty.spelling)),
             )
         }));
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::{
-    code::{Code, call, list},
+    code::{Code, INDENT, call, fits, list},
     phases::Phase,
     writer::Writer,
 };
@@ -52,7 +52,7 @@ pub(super) fn render(model: &Model, phases: &[Phase]) -> Writer {
     };
     out.function("pub(super) fn mark", &[parameter], None, |out| {
         for slot in pinned {
-            write(out, &("pin", vec![slot_of(slot)]));
+            write(out, &Mark::Pin(slot));
         }
         for (name, _) in &sections {
             out.expression(&call(name, ["beans"]), ";");
@@ -77,20 +77,18 @@ pub(super) fn render(model: &Model, phases: &[Phase]) -> Writer {
     out
 }
 
-/// A function of the run time, with its arguments.
-type Mark = (&'static str, Vec<Code>);
+/// One statement about slots.
+enum Mark<'a> {
+    /// It is wanted whatever happens.
+    Pin(&'a str),
+    /// It is wanted unless one of these views is overridden.
+    Root(&'a str, Vec<&'a str>),
+    /// If it has to be built, these are wanted.
+    Needs(&'a str, Vec<&'a str>),
+}
 
-fn marks(model: &Model, id: BeanId, consumed: &FxHashSet<Offer>) -> Vec<Mark> {
+fn marks<'a>(model: &'a Model, id: BeanId, consumed: &FxHashSet<Offer>) -> Vec<Mark<'a>> {
     let bean = &model.beans[id];
-    let mark = |function, first: &str, others: Vec<&str>| {
-        (
-            function,
-            vec![
-                slot_of(first),
-                list("&[", others.into_iter().map(slot_of), "]"),
-            ],
-        )
-    };
     let is_consumed = |exposure: &usize| {
         consumed.contains(&Offer {
             bean: id,
@@ -100,29 +98,48 @@ fn marks(model: &Model, id: BeanId, consumed: &FxHashSet<Offer>) -> Vec<Mark> {
     let views = 1..bean.exposures.len();
     let slot = |exposure: usize| bean.exposures[exposure].slot.as_str();
 
-    let mut marks: Vec<Mark> = views
-        .clone()
-        .filter(is_consumed)
-        .map(|view| mark("needs", slot(view), vec![bean.slot()]))
+    let consumed_views = views.clone().filter(is_consumed);
+    let mut marks: Vec<Mark<'_>> = consumed_views
+        .map(|view| Mark::Needs(slot(view), vec![bean.slot()]))
         .collect();
     if marks.is_empty() && !is_consumed(&0) && bean.runner.is_none() {
-        marks.push(mark("root", bean.slot(), views.map(slot).collect()));
+        marks.push(Mark::Root(bean.slot(), views.map(slot).collect()));
     }
     let needed: BTreeSet<&str> = bean
         .needs()
         .map(|offer| model.exposure(offer).slot.as_str())
         .collect();
     if !needed.is_empty() {
-        marks.push(mark("needs", bean.slot(), needed.into_iter().collect()));
+        marks.push(Mark::Needs(bean.slot(), needed.into_iter().collect()));
     }
     marks
 }
 
-fn slot_of(slot: &str) -> Code {
-    format!("&beans.{slot}").into()
-}
-
-fn write(out: &mut Writer, (function, arguments): &Mark) {
-    let function = out.import(function);
-    out.expression(&call(function, arguments.iter().cloned()), ";");
+fn write(out: &mut Writer, mark: &Mark<'_>) {
+    let borrow = |slot: &&str| Code::from(format!("&beans.{slot}"));
+    match mark {
+        Mark::Pin(slot) => {
+            let pin = call(out.import("pin"), [borrow(slot)]);
+            out.expression(&pin, ";");
+        }
+        Mark::Root(slot, views) => {
+            let root = call(
+                out.import("root"),
+                [borrow(slot), list("&[", views.iter().map(borrow), "]")],
+            );
+            out.expression(&root, ";");
+        }
+        Mark::Needs(slot, others) => {
+            let needs = out.import("needs");
+            let line = format!("{needs}! {{ beans.{slot} => {} }}", others.join(", "));
+            if fits(&line, INDENT, 0) {
+                return out.line(line);
+            }
+            out.block(format!("{needs}! {{ beans.{slot} =>"), "}", |out| {
+                others
+                    .iter()
+                    .for_each(|other| out.line(format!("{other},")));
+            });
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use super::{
     arguments::Locals,
     code::{call, string},
+    spelling::plain,
     writer::Writer,
 };
 use crate::{
@@ -100,7 +101,9 @@ fn adapter(model: &Model, module: &str, route: &Route) -> Writer {
             "_: &Components"
         };
         out.function("pub(crate) fn route", &[parameter], Some("Route"), |out| {
-            locals.capture(out, route.dependencies(), "scope");
+            for (name, handle) in locals.capture(route.dependencies(), "scope") {
+                out.assign(format!("let {name}"), &handle);
+            }
             let mut parameters: Vec<String> = route
                 .arguments
                 .iter()
@@ -129,7 +132,8 @@ fn adapter(model: &Model, module: &str, route: &Route) -> Writer {
                             RouteArgument::Extractor { .. } => extractors.next(),
                         })
                         .collect();
-                    let invocation = call(&route.call.path, arguments).awaited(route.call.is_async);
+                    let invocation =
+                        call(plain(&route.call.path), arguments).awaited(route.call.is_async);
                     out.assign("let response", &invocation);
                     out.line(match resolves {
                         true => "Ok::<_, Problem>(IntoResponse::into_response(response))",
@@ -151,13 +155,9 @@ fn adapter(model: &Model, module: &str, route: &Route) -> Writer {
             if is_scoped {
                 out.line("let route = route.scoped();");
             }
-            out.expression(
-                &call(
-                    "route.owned_by",
-                    [string(&symbol.id()), string(&symbol.module)],
-                ),
-                "",
-            );
+            out.assign("let symbol", &string(&symbol.id()).into());
+            let owner = ["symbol".to_owned(), string(&symbol.module)];
+            out.expression(&call("route.owned_by", owner), "");
         });
     });
     out

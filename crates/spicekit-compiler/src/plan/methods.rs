@@ -1,6 +1,6 @@
 //! Renders the registration of a bean's hooks and runner.
 
-use super::{code::call, writer::Writer};
+use super::{code::call, spelling::plain, writer::Writer};
 use crate::model::{Access, Bean, Input, Method};
 
 /// Registers the methods of the bean in the local variable `bean`.
@@ -32,8 +32,11 @@ fn write_one(out: &mut Writer, register: &str, method: &Method, given: &str, suc
         Input::Arguments => "host.arguments().to_vec()",
         Input::Host => "host.clone()",
     });
-    let invocation = call(&method.call.path, std::iter::once(receiver).chain(inputs))
-        .awaited(method.call.is_async);
+    let invocation = call(
+        plain(&method.call.path),
+        std::iter::once(receiver).chain(inputs),
+    )
+    .awaited(method.call.is_async);
     let given = if method.inputs.is_empty() { "_" } else { given };
     out.origin(&method.declaration, |out| {
         out.block(

@@ -16,6 +16,7 @@ mod methods;
 mod phases;
 mod proof;
 mod settings;
+mod spelling;
 mod surroundings;
 mod units;
 mod writer;

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::writer::Writer;
+use super::{spelling::plain, writer::Writer};
 use crate::{identifiers::stable_hash, model::Model};
 
 pub(super) fn render(model: &Model) -> Writer {
@@ -15,11 +15,11 @@ pub(super) fn render(model: &Model) -> Writer {
         .flat_map(|bean| &bean.exposures)
         .map(|exposure| &exposure.ty);
     let requested = model.dependencies().map(|(_, dependency)| &dependency.ty);
-    let types: BTreeMap<_, &str> = provided
+    let types: BTreeMap<_, String> = provided
         .chain(requested)
-        .map(|ty| (&ty.key, ty.spelling.as_str()))
+        .map(|ty| (&ty.key, plain(&ty.spelling)))
         .collect();
-    let mut spellings: Vec<&str> = types.into_values().collect();
+    let mut spellings: Vec<String> = types.into_values().collect();
     spellings.sort_unstable();
 
     let mut out = Writer::new(
@@ -32,7 +32,7 @@ pub(super) fn render(model: &Model) -> Writer {
     let mut keys = BTreeSet::new();
     for spelling in spellings {
         // A key comes from the type's name, so that adding a type renumbers no other.
-        let mut key = stable_hash(spelling);
+        let mut key = stable_hash(&spelling);
         while !keys.insert(key) {
             key = key.wrapping_add(1);
         }

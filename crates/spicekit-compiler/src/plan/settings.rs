@@ -2,6 +2,7 @@
 
 use super::{
     code::{Code, call, list, string},
+    spelling::plain,
     units::Units,
     writer::Writer,
 };
@@ -13,11 +14,16 @@ use crate::{
 /// The name of each setting's constant.
 pub(super) fn constant_names(model: &Model) -> Vec<String> {
     let mut names = Names::default();
-    model
-        .settings
-        .iter()
-        .map(|setting| names.claim(&setting.key).to_uppercase())
-        .collect()
+    let name = |setting: &Setting| {
+        // Through upper case first, in which two keys may be one.
+        let name = names.claim(&setting.key.to_uppercase().to_lowercase());
+        // In a script without cases, the constant would have the name of its function or variable.
+        match name.to_uppercase() {
+            same if same == name => format!("{same}_SETTING"),
+            upper => upper,
+        }
+    };
+    model.settings.iter().map(name).collect()
 }
 
 fn settings_of(bean: &Bean) -> &[SettingId] {
@@ -105,7 +111,7 @@ pub(super) fn write_binder(out: &mut Writer, model: &Model, bean: &Bean, constan
     } else {
         "binder: &mut Binder<'_>"
     };
-    let output = format!("Option<{}>", bean.ty().spelling);
+    let output = format!("Option<{}>", plain(&bean.ty().spelling));
     out.line(
         "/// Reads each setting before it gives up, so that all problems are reported together.",
     );

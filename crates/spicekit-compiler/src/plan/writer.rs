@@ -6,7 +6,7 @@ use spicekit_lexical::{TokenKind, tokens};
 
 use super::{
     File, MARKER,
-    code::{CHAIN_WIDTH, Code, INDENT, MAX_WIDTH, width},
+    code::{Code, INDENT, MAX_WIDTH, fits, width},
 };
 use crate::{
     manifest::{self, Origin, OwnedFile},
@@ -145,8 +145,18 @@ impl Writer {
 
     /// Writes `keyword condition { body }`.
     pub(super) fn branch(&mut self, keyword: &str, condition: &Code, body: impl FnOnce(&mut Self)) {
-        let condition = condition.layout(self.indent, self.indent + width(keyword) + 1, 2);
-        self.block(format!("{keyword} {condition} {{"), "}", body);
+        let column = self.indent + width(keyword) + 1;
+        let condition = match keyword.strip_suffix(" =") {
+            Some(left) => self.assignment(left, condition, 0),
+            None => format!("{keyword} {}", condition.layout(self.indent, column, 0)),
+        };
+        let last = condition.lines().last().unwrap_or_default();
+        if last.trim() == ")" || (last == condition && fits(last, self.indent, 2)) {
+            self.block(condition + " {", "}", body);
+        } else {
+            self.line(condition);
+            self.block("{", "}", body);
+        }
     }
 
     /// Writes an expression, and then `end`.
@@ -154,32 +164,45 @@ impl Writer {
         self.line(code.layout(self.indent, self.indent, end.len()) + end);
     }
 
-    /// Writes a statement such as `a.b.c();`, with a line for each part if it is long.
-    pub(super) fn method_chain(&mut self, parts: &[&str]) {
-        let separator = match width(&parts.concat()) > CHAIN_WIDTH {
-            true => format!("\n{:1$}", "", self.indent + INDENT),
-            false => String::new(),
-        };
-        self.line(parts.join(&separator) + ";");
+    /// Writes `left = value;`.
+    pub(super) fn assign(&mut self, left: impl AsRef<str>, value: &Code) {
+        self.line(self.assignment(left.as_ref(), value, 1) + ";");
     }
 
-    /// Writes `left = value;`, with the value on the next line if it fits only there.
-    pub(super) fn assign(&mut self, left: impl AsRef<str>, value: &Code) {
-        let (left, deeper) = (left.as_ref(), self.indent + INDENT);
-        let column = self.indent + width(left) + 3;
-        let (here, below) = (
-            value.layout(self.indent, column, 1),
-            value.layout(deeper, deeper, 1),
-        );
-        let overflows = column
-            + width(here.lines().next().unwrap_or_default())
-            + usize::from(!here.contains('\n'))
-            > MAX_WIDTH;
-        if overflows || (here.contains('\n') && !below.contains('\n')) {
-            self.line(format!("{left} =\n{:deeper$}{below};", ""));
+    /// `left = value`, with the value on the next line if it takes clearly fewer lines there.
+    fn assignment(&self, left: &str, value: &Code, reserve: usize) -> String {
+        let (column, deeper) = (self.indent + width(left) + 3, self.indent + INDENT);
+        let here = value.layout(self.indent, column, reserve);
+        let below = value.layout(deeper, deeper, reserve);
+        let breaks = |text: &str| text.matches('\n').count();
+        let opens = |text: &str| {
+            text.lines()
+                .next()
+                .is_some_and(|line| line.ends_with(['(', '[']))
+        };
+        let is_better_below = breaks(&here) > 0
+            && (breaks(&below) == 0
+                || breaks(&here) > breaks(&below) + 1
+                || (opens(&here) && !opens(&below)));
+        if fits(&below, deeper, reserve) && (is_better_below || !fits(&here, column, reserve)) {
+            format!("{left} =\n{:deeper$}{below}", "")
         } else {
-            self.line(format!("{left} = {here};"));
+            format!("{left} = {here}")
         }
+    }
+
+    /// Writes `let pattern = value;` for a pattern that may need several lines.
+    pub(super) fn destructure(&mut self, names: &[String], value: &str) {
+        let pattern = match names {
+            [only] => only.clone(),
+            _ => format!("({})", names.join(", ")),
+        };
+        if fits(&pattern, self.indent + 4, 1) {
+            return self.assign(format!("let {pattern}"), &value.into());
+        }
+        self.block("let (", &format!(") = {value};"), |out| {
+            names.iter().for_each(|name| out.line(format!("{name},")));
+        });
     }
 
     /// Records that what `body` writes comes from a declaration.
@@ -237,7 +260,10 @@ impl Writer {
             let (before, name) = (&self.body[..token.start], token.text(&self.body));
             if before.ends_with("struct ") || before.ends_with("use components::") {
                 declared.insert(name);
-            } else if name.starts_with(char::is_uppercase) && !before.ends_with("::") {
+            } else if name.starts_with(char::is_uppercase)
+                && !before.ends_with("::")
+                && !before.ends_with(" type ")
+            {
                 used.insert(name);
             }
         }

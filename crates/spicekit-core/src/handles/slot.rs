@@ -177,3 +177,28 @@ pub fn needs(consumer: &Demand, dependencies: &[&Demand]) {
         dependencies.iter().copied().for_each(pin);
     }
 }
+
+/// Calls [`needs()`](crate::wiring::needs()) with fields of one struct, so that a bean takes one line.
+///
+/// ```
+/// use std::sync::Arc;
+/// use spicekit_core::{Slot, wiring::{needs, pin}};
+///
+/// #[derive(Default)]
+/// struct Components {
+///     till: Slot<Arc<u8>>,
+///     prices: Slot<Arc<u16>>,
+/// }
+///
+/// let beans = Components::default();
+/// pin(&beans.till);
+/// needs! { beans.till => prices }
+/// assert!(beans.prices.is_needed());
+/// ```
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __spice_needs {
+    ($beans:ident.$consumer:ident => $($dependency:ident),+ $(,)?) => {
+        $crate::wiring::needs(&$beans.$consumer, &[$(&$beans.$dependency),+]);
+    };
+}

@@ -10,7 +10,7 @@ pub use built_in::SETTINGS;
 pub use conversion::Cause;
 
 #[doc(inline)]
-pub use crate::__spice_cause as cause;
+pub use crate::{__spice_cause as cause, __spice_needs as needs};
 pub use crate::{
     handles::{Demand, Handle, needs, pin, root},
     lifecycle::{Service, ServiceContext},

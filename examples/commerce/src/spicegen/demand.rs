@@ -15,38 +15,23 @@ pub(super) fn mark(beans: &Components) {
 }
 
 fn from_memory_products(beans: &Components) {
-    needs(
-        &beans.order_controller,
-        &[&beans.checkout, &beans.order_repository],
-    );
-    needs(
-        &beans.checkout,
-        &[
-            &beans.bulk_discount_as_pricing_rule,
-            &beans.card_processor_as_processor,
-            &beans.inventory,
-            &beans.invoice_processor_as_processor,
-            &beans.order_repository,
-            &beans.shipping_as_pricing_rule,
-        ],
-    );
-    needs(
-        &beans.invoice_processor_as_processor,
-        &[&beans.invoice_processor],
-    );
-    needs(&beans.invoice_processor, &[&beans.payment_settings]);
-    needs(&beans.card_processor_as_processor, &[&beans.card_processor]);
-    needs(&beans.card_processor, &[&beans.payment_settings]);
-    needs(&beans.order_repository, &[&beans.memory_orders]);
-    needs(&beans.shipping_as_pricing_rule, &[&beans.shipping]);
-    needs(
-        &beans.bulk_discount_as_pricing_rule,
-        &[&beans.bulk_discount],
-    );
-    needs(
-        &beans.inventory,
-        &[&beans.inventory_settings, &beans.product_repository],
-    );
-    needs(&beans.catalog_controller, &[&beans.product_repository]);
-    needs(&beans.product_repository, &[&beans.memory_products]);
+    needs! { beans.order_controller => checkout, order_repository }
+    needs! { beans.checkout =>
+        bulk_discount_as_pricing_rule,
+        card_processor_as_processor,
+        inventory,
+        invoice_processor_as_processor,
+        order_repository,
+        shipping_as_pricing_rule,
+    }
+    needs! { beans.invoice_processor_as_processor => invoice_processor }
+    needs! { beans.invoice_processor => payment_settings }
+    needs! { beans.card_processor_as_processor => card_processor }
+    needs! { beans.card_processor => payment_settings }
+    needs! { beans.order_repository => memory_orders }
+    needs! { beans.shipping_as_pricing_rule => shipping }
+    needs! { beans.bulk_discount_as_pricing_rule => bulk_discount }
+    needs! { beans.inventory => inventory_settings, product_repository }
+    needs! { beans.catalog_controller => product_repository }
+    needs! { beans.product_repository => memory_products }
 }

@@ -18,8 +18,6 @@ pub(crate) fn route(beans: &Components) -> Route {
         IntoResponse::into_response(response)
     };
     let route = Route::new(Method::GET, "/catalog", handler);
-    route.owned_by(
-        "spice:symbol:v1|method|19:commerce::inventory|17:CatalogController|4:list",
-        "commerce::inventory",
-    )
+    let symbol = "spice:symbol:v1|method|19:commerce::inventory|17:CatalogController|4:list";
+    route.owned_by(symbol, "commerce::inventory")
 }

@@ -17,8 +17,6 @@ pub(crate) fn route(beans: &Components) -> Route {
         IntoResponse::into_response(response)
     };
     let route = Route::new(Method::GET, "/orders/{id}", handler);
-    route.owned_by(
-        "spice:symbol:v1|method|28:commerce::orders::controller|15:OrderController|4:find",
-        "commerce::orders::controller",
-    )
+    let symbol = "spice:symbol:v1|method|28:commerce::orders::controller|15:OrderController|4:find";
+    route.owned_by(symbol, "commerce::orders::controller")
 }

@@ -17,8 +17,7 @@ pub(crate) fn route(beans: &Components) -> Route {
         IntoResponse::into_response(response)
     };
     let route = Route::new(Method::POST, "/orders", handler);
-    route.owned_by(
-        "spice:symbol:v1|method|28:commerce::orders::controller|15:OrderController|5:place",
-        "commerce::orders::controller",
-    )
+    let symbol =
+        "spice:symbol:v1|method|28:commerce::orders::controller|15:OrderController|5:place";
+    route.owned_by(symbol, "commerce::orders::controller")
 }

@@ -12,12 +12,9 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::payments::CardProcessor`.
 pub(crate) fn card_processor(beans: &mut Components, assembly: &mut Assembly) {
-    if assembly.begin(
-        &beans.card_processor,
-        "card_processor",
-        "spice:symbol:v1|type|18:commerce::payments|0:|13:CardProcessor",
-        "commerce::payments",
-    ) {
+    let (name, module) = ("card_processor", "commerce::payments");
+    let symbol = "spice:symbol:v1|type|18:commerce::payments|0:|13:CardProcessor";
+    if assembly.begin(&beans.card_processor, name, symbol, module) {
         let settings: Arc<crate::payments::PaymentSettings> = beans.payment_settings.get();
         let bean = crate::payments::CardProcessor::spice_new(settings);
         beans.card_processor.provide(Arc::new(bean));
@@ -29,12 +26,9 @@ pub(crate) fn card_processor(beans: &mut Components, assembly: &mut Assembly) {
 
 /// Builds `commerce::payments::InvoiceProcessor`.
 pub(crate) fn invoice_processor(beans: &mut Components, assembly: &mut Assembly) {
-    if assembly.begin(
-        &beans.invoice_processor,
-        "invoice_processor",
-        "spice:symbol:v1|type|18:commerce::payments|0:|16:InvoiceProcessor",
-        "commerce::payments",
-    ) {
+    let (name, module) = ("invoice_processor", "commerce::payments");
+    let symbol = "spice:symbol:v1|type|18:commerce::payments|0:|16:InvoiceProcessor";
+    if assembly.begin(&beans.invoice_processor, name, symbol, module) {
         let settings: Arc<crate::payments::PaymentSettings> = beans.payment_settings.get();
         let bean = crate::payments::InvoiceProcessor::spice_new(settings);
         beans.invoice_processor.provide(Arc::new(bean));
@@ -78,7 +72,9 @@ pub(crate) fn payment_settings(
     let card_latency = binder.value(&PAYMENTS_CARD_LATENCY);
     let card_limit = binder.value(&PAYMENTS_CARD_LIMIT);
     let invoice_minimum = binder.value(&PAYMENTS_INVOICE_MINIMUM);
-    Some(
-        crate::payments::PaymentSettings::spice_new(card_latency?, card_limit?, invoice_minimum?),
-    )
+    Some(crate::payments::PaymentSettings::spice_new(
+        card_latency?,
+        card_limit?,
+        invoice_minimum?,
+    ))
 }

@@ -12,12 +12,9 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::inventory::CatalogController`.
 pub(crate) fn catalog_controller(beans: &mut Components, assembly: &mut Assembly) {
-    if assembly.begin(
-        &beans.catalog_controller,
-        "catalog_controller",
-        "spice:symbol:v1|type|19:commerce::inventory|0:|17:CatalogController",
-        "commerce::inventory",
-    ) {
+    let (name, module) = ("catalog_controller", "commerce::inventory");
+    let symbol = "spice:symbol:v1|type|19:commerce::inventory|0:|17:CatalogController";
+    if assembly.begin(&beans.catalog_controller, name, symbol, module) {
         let products: Arc<dyn crate::inventory::ProductRepository> = beans.product_repository.get();
         let bean = crate::inventory::CatalogController::spice_new(products);
         beans.catalog_controller.provide(Arc::new(bean));
@@ -26,12 +23,9 @@ pub(crate) fn catalog_controller(beans: &mut Components, assembly: &mut Assembly
 
 /// Builds `commerce::inventory::Inventory`.
 pub(crate) fn inventory(beans: &mut Components, assembly: &mut Assembly) {
-    if assembly.begin(
-        &beans.inventory,
-        "inventory",
-        "spice:symbol:v1|type|19:commerce::inventory|0:|9:Inventory",
-        "commerce::inventory",
-    ) {
+    let (name, module) = ("inventory", "commerce::inventory");
+    let symbol = "spice:symbol:v1|type|19:commerce::inventory|0:|9:Inventory";
+    if assembly.begin(&beans.inventory, name, symbol, module) {
         let settings: Arc<crate::inventory::InventorySettings> = beans.inventory_settings.get();
         let products: Arc<dyn crate::inventory::ProductRepository> = beans.product_repository.get();
         let bean = crate::inventory::Inventory::spice_new(settings, products);
@@ -58,7 +52,7 @@ pub(crate) fn inventory_settings(
     binder: &mut Binder<'_>,
 ) -> Option<crate::inventory::InventorySettings> {
     let opening_stock = binder.value(&INVENTORY_OPENING_STOCK);
-    Some(
-        crate::inventory::InventorySettings::spice_new(opening_stock?),
-    )
+    Some(crate::inventory::InventorySettings::spice_new(
+        opening_stock?,
+    ))
 }

@@ -12,12 +12,9 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::inventory::repository::MemoryProducts`.
 pub(crate) fn memory_products(beans: &mut Components, assembly: &mut Assembly) {
-    if assembly.begin(
-        &beans.memory_products,
-        "memory_products",
-        "spice:symbol:v1|type|31:commerce::inventory::repository|0:|14:MemoryProducts",
-        "commerce::inventory::repository",
-    ) {
+    let (name, module) = ("memory_products", "commerce::inventory::repository");
+    let symbol = "spice:symbol:v1|type|31:commerce::inventory::repository|0:|14:MemoryProducts";
+    if assembly.begin(&beans.memory_products, name, symbol, module) {
         let bean = crate::inventory::MemoryProducts::new();
         beans.memory_products.provide(Arc::new(bean));
     }

@@ -12,12 +12,9 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::orders::checkout::Checkout`.
 pub(crate) fn checkout(beans: &mut Components, assembly: &mut Assembly) {
-    if assembly.begin(
-        &beans.checkout,
-        "checkout",
-        "spice:symbol:v1|type|26:commerce::orders::checkout|0:|8:Checkout",
-        "commerce::orders::checkout",
-    ) {
+    let (name, module) = ("checkout", "commerce::orders::checkout");
+    let symbol = "spice:symbol:v1|type|26:commerce::orders::checkout|0:|8:Checkout";
+    if assembly.begin(&beans.checkout, name, symbol, module) {
         let inventory: Arc<crate::inventory::Inventory> = beans.inventory.get();
         let orders: Arc<dyn crate::orders::OrderRepository> = beans.order_repository.get();
         let card: Arc<dyn crate::payments::Processor> = beans.card_processor_as_processor.get();

@@ -12,12 +12,9 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::orders::controller::OrderController`.
 pub(crate) fn order_controller(beans: &mut Components, assembly: &mut Assembly) {
-    if assembly.begin(
-        &beans.order_controller,
-        "order_controller",
-        "spice:symbol:v1|type|28:commerce::orders::controller|0:|15:OrderController",
-        "commerce::orders::controller",
-    ) {
+    let (name, module) = ("order_controller", "commerce::orders::controller");
+    let symbol = "spice:symbol:v1|type|28:commerce::orders::controller|0:|15:OrderController";
+    if assembly.begin(&beans.order_controller, name, symbol, module) {
         let checkout: Arc<crate::orders::Checkout> = beans.checkout.get();
         let orders: Arc<dyn crate::orders::OrderRepository> = beans.order_repository.get();
         let bean = crate::orders::OrderController::spice_new(checkout, orders);

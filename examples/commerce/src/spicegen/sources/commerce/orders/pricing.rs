@@ -12,12 +12,9 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::orders::pricing::BulkDiscount`.
 pub(crate) fn bulk_discount(beans: &mut Components, assembly: &mut Assembly) {
-    if assembly.begin(
-        &beans.bulk_discount,
-        "bulk_discount",
-        "spice:symbol:v1|type|25:commerce::orders::pricing|0:|12:BulkDiscount",
-        "commerce::orders::pricing",
-    ) {
+    let (name, module) = ("bulk_discount", "commerce::orders::pricing");
+    let symbol = "spice:symbol:v1|type|25:commerce::orders::pricing|0:|12:BulkDiscount";
+    if assembly.begin(&beans.bulk_discount, name, symbol, module) {
         let bean = crate::orders::pricing::BulkDiscount::spice_new();
         beans.bulk_discount.provide(Arc::new(bean));
     }
@@ -28,12 +25,9 @@ pub(crate) fn bulk_discount(beans: &mut Components, assembly: &mut Assembly) {
 
 /// Builds `commerce::orders::pricing::Shipping`.
 pub(crate) fn shipping(beans: &mut Components, assembly: &mut Assembly) {
-    if assembly.begin(
-        &beans.shipping,
-        "shipping",
-        "spice:symbol:v1|type|25:commerce::orders::pricing|0:|8:Shipping",
-        "commerce::orders::pricing",
-    ) {
+    let (name, module) = ("shipping", "commerce::orders::pricing");
+    let symbol = "spice:symbol:v1|type|25:commerce::orders::pricing|0:|8:Shipping";
+    if assembly.begin(&beans.shipping, name, symbol, module) {
         let bean = crate::orders::pricing::Shipping::spice_new();
         beans.shipping.provide(Arc::new(bean));
     }

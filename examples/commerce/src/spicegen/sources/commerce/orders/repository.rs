@@ -12,12 +12,9 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::orders::repository::MemoryOrders`.
 pub(crate) fn memory_orders(beans: &mut Components, assembly: &mut Assembly) {
-    if assembly.begin(
-        &beans.memory_orders,
-        "memory_orders",
-        "spice:symbol:v1|type|28:commerce::orders::repository|0:|12:MemoryOrders",
-        "commerce::orders::repository",
-    ) {
+    let (name, module) = ("memory_orders", "commerce::orders::repository");
+    let symbol = "spice:symbol:v1|type|28:commerce::orders::repository|0:|12:MemoryOrders";
+    if assembly.begin(&beans.memory_orders, name, symbol, module) {
         let bean = crate::orders::MemoryOrders::new();
         beans.memory_orders.provide(Arc::new(bean));
     }
