@@ -78,6 +78,20 @@ impl Candidates {
         self.0.get(ty).map_or(&[], Vec::as_slice)
     }
 
+    /// For each type, the offer that wins with neither a qualifier nor a name, if one does.
+    pub(super) fn preferred(&self, model: &Model) -> impl Iterator<Item = Offer> {
+        self.0.values().filter_map(|offers| {
+            let options = |offer: &Offer| &model.beans[offer.bean].options;
+            let has_regular = offers.iter().any(|offer| !options(offer).fallback);
+            let mut remaining = offers.clone();
+            remaining.retain(|offer| options(offer).fallback != has_regular);
+            if remaining.len() > 1 {
+                remaining.retain(|offer| options(offer).primary);
+            }
+            (remaining.len() == 1).then(|| remaining[0])
+        })
+    }
+
     /// Applies the rules to one dependency.
     pub fn select(&self, model: &Model, dependency: &Dependency) -> Selection<'_> {
         if dependency.fixed {

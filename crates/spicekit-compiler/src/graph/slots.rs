@@ -1,17 +1,22 @@
 //! Names the fields of the generated `Components`.
 //!
-//! A bean's field has its name. A trait's field has the trait's name if one bean implements it, and
-//! is `<bean>_as_<trait>` otherwise. Names that clash get the module in front, then a digest behind.
+//! A bean's field has its name. A trait's field has the trait's name for the bean that a request
+//! with no qualifier gets, so that adding an implementation renames nothing, and is
+//! `<bean>_as_<trait>` for the others. Names that clash get the module in front, then a digest behind.
 
 use heck::ToSnakeCase;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::selection::Candidates;
-use crate::{identifiers, known, model::Model};
+use crate::{
+    identifiers, known,
+    model::{Model, Offer},
+};
 
 pub(super) fn name(model: &mut Model, candidates: &Candidates) {
     let mut choices: Vec<[String; 3]> = Vec::new();
-    for bean in &model.beans {
+    let preferred: FxHashSet<Offer> = candidates.preferred(model).collect();
+    for (id, bean) in model.beans.iter().enumerate() {
         let symbol = &bean.declaration.symbol;
         for (index, exposure) in bean.exposures.iter().enumerate() {
             let (first, second) = if index == 0 {
@@ -26,7 +31,10 @@ pub(super) fn name(model: &mut Model, candidates: &Candidates) {
                 let interface = words.collect::<Vec<_>>().join("_");
                 let long = format!("{}_as_{interface}", bean.name);
                 (
-                    if candidates.of(&exposure.ty.key).len() == 1 {
+                    if preferred.contains(&Offer {
+                        bean: id,
+                        exposure: index,
+                    }) {
                         interface
                     } else {
                         long.clone()

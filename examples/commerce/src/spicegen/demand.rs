@@ -18,15 +18,15 @@ fn from_memory_products(beans: &Components) {
     needs! { beans.order_controller => checkout, order_repository }
     needs! { beans.checkout =>
         bulk_discount_as_pricing_rule,
-        card_processor_as_processor,
         inventory,
         invoice_processor_as_processor,
         order_repository,
+        processor,
         shipping_as_pricing_rule,
     }
     needs! { beans.invoice_processor_as_processor => invoice_processor }
     needs! { beans.invoice_processor => payment_settings }
-    needs! { beans.card_processor_as_processor => card_processor }
+    needs! { beans.processor => card_processor }
     needs! { beans.card_processor => payment_settings }
     needs! { beans.order_repository => memory_orders }
     needs! { beans.shipping_as_pricing_rule => shipping }

@@ -16,7 +16,7 @@ impl Shop {
     /// Opens with another processor in place of the card processor.
     pub(crate) async fn open_with(card: Arc<dyn Processor>) -> Self {
         let builder =
-            Application::builder().overrides(|beans| beans.card_processor_as_processor.set(card));
+            Application::builder().overrides(|beans| beans.processor.set(card));
         Self::start(builder).await
     }
 

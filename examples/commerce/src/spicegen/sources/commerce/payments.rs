@@ -20,7 +20,7 @@ pub(crate) fn card_processor(beans: &mut Components, assembly: &mut Assembly) {
         beans.card_processor.provide(Arc::new(bean));
     }
     if let Some(bean) = beans.card_processor.try_get() {
-        beans.card_processor_as_processor.provide(bean);
+        beans.processor.provide(bean);
     }
 }
 

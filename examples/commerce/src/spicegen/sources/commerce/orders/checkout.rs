@@ -17,7 +17,7 @@ pub(crate) fn checkout(beans: &mut Components, assembly: &mut Assembly) {
     if assembly.begin(&beans.checkout, name, symbol, module) {
         let inventory: Arc<crate::inventory::Inventory> = beans.inventory.get();
         let orders: Arc<dyn crate::orders::OrderRepository> = beans.order_repository.get();
-        let card: Arc<dyn crate::payments::Processor> = beans.card_processor_as_processor.get();
+        let card: Arc<dyn crate::payments::Processor> = beans.processor.get();
         let invoice: Arc<dyn crate::payments::Processor> =
             beans.invoice_processor_as_processor.get();
         let rules: Vec<Arc<dyn crate::orders::pricing::PricingRule>> = vec![
