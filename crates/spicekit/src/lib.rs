@@ -39,6 +39,7 @@ pub use annotations::{
 pub use spicekit_core::*;
 pub use spicekit_macros::{inert, provider};
 pub use spicekit_sdk as sdk;
+pub use spicekit_stack as stack;
 #[cfg(feature = "web")]
 pub use spicekit_web as web;
 
