@@ -13,7 +13,6 @@ mod item;
 mod mentions;
 mod output;
 mod provenance;
-mod stack;
 mod staleness;
 mod stripping;
 
@@ -78,27 +77,6 @@ pub fn provider(arguments: TokenStream, input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn accept(_input: TokenStream) -> TokenStream {
     TokenStream::new()
-}
-
-/// Declares the marker type of a Stack, and leaves the rest to the `spice` command.
-///
-/// Each installed path counts as used, and must name something. Forms are not looked at.
-///
-/// ```
-/// mod jobs {}
-///
-/// spicekit_macros::stack! {
-///     /// What the agents can use.
-///     pub Ai {
-///         install jobs { queue(mail, workers = 2); }
-///     }
-/// }
-///
-/// assert_eq!(format!("{Ai:?}"), "Ai");
-/// ```
-#[proc_macro]
-pub fn stack(input: TokenStream) -> TokenStream {
-    stack::expand(input)
 }
 
 /// Fails the build if an annotated item has changed since `spice generate` wrote this call.

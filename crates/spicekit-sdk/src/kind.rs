@@ -26,8 +26,6 @@ pub enum Kind {
     Hook,
     /// The method of a program that runs to completion.
     Runner,
-    /// A Stack. The macro call's input is its `install` statements, rather than arguments.
-    Stack,
 }
 
 impl Kind {
@@ -40,8 +38,7 @@ impl Kind {
             Self::Controller => &[fields::ROUTE_PREFIX],
             Self::Route => &[fields::ROUTE_METHOD, fields::ROUTE_PATH],
             Self::Hook => &[fields::HOOK_PHASE],
-            Self::Application => &[fields::MAIN_STACK],
-            Self::Configuration | Self::Runner | Self::Stack => &[],
+            Self::Application | Self::Configuration | Self::Runner => &[],
         }
     }
 
@@ -57,7 +54,6 @@ impl Kind {
             ],
             Self::Configuration | Self::Controller => &[Target::Struct, Target::Impl],
             Self::Settings => &[Target::Struct],
-            Self::Stack => &[Target::Invocation],
             Self::Route => &[Target::Function, Target::Method],
             Self::Hook | Self::Runner => &[Target::Method],
         }

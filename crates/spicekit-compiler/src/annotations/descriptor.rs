@@ -128,7 +128,7 @@ impl Descriptors {
             return Meaning::Nothing;
         };
         let ours = program.graph().get(resolution.krate).package.framework
-            && matches!(resolution.name.as_str(), "inert" | "provider" | "accept" | "stack");
+            && matches!(resolution.name.as_str(), "inert" | "provider" | "accept");
         if !ours {
             return Meaning::Foreign;
         }

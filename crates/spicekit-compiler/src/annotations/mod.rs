@@ -226,12 +226,6 @@ impl Collector<'_> {
             Err(place) => return self.misplaced(annotation, path, site, place),
         };
         let name = path.to_string();
-        // A Stack has a grammar of its own, which its stage reads.
-        let is_stack = |template: &descriptor::Template| template.kind == Kind::Stack;
-        let written = match descriptor.contributes.iter().any(is_stack) {
-            true => &[],
-            false => written,
-        };
         let Some(arguments) =
             arguments::check(context, site, &name, &descriptor.arguments, written)
         else {

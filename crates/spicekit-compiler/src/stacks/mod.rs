@@ -1,58 +1,12 @@
 //! From `stack!` declarations to checked Stacks, whose packages the catalog then reads.
-//!
-//! The rules are `spicekit-stack`'s. This stage turns source into their input ([`installs`]) and
-//! their faults into diagnostics ([`faults`]). A statement that cannot be read is left out and the
-//! rules still run on the rest, so that one pass shows every fault.
 
-mod faults;
-pub(crate) mod handles;
-mod installs;
-mod manifests;
+#![allow(dead_code, reason = "the catalog does not read Stacks yet")]
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
-use spicekit_sdk::{HandlerId, Kind};
-use spicekit_source::{
-    CrateId, ItemId, ModuleId, Symbol, SymbolKind, Type,
-    syntax::{Name, Path, Segment},
-};
-use spicekit_stack::{Definition, FaultKind};
+use spicekit_source::{CrateId, ItemId, ModuleId, Type, syntax::ItemKind};
 
-pub(crate) use faults::RULES;
-use installs::Statement;
-use manifests::Manifests;
-pub(crate) use manifests::manifest_in;
-
-use crate::{
-    annotations::{Annotations, Contribution},
-    codes::Code,
-    context::Context,
-    model::Declaration,
-    phrases,
-    site::Site,
-    target::Target,
-};
-
-pub(crate) const CODES: &[&Code] = &[
-    &SYNTAX,
-    &UNKNOWN_STACK,
-    &installs::NOT_INSTALLABLE,
-    &handles::HANDLE,
-    &handles::declared::MISSING_BEAN,
-    &handles::declared::UNDECLARED_RESOURCE,
-];
-
-const SYNTAX: Code = Code {
-    id: "spice.stack.syntax",
-    explanation: "A Stack is written `pub Name { install path; install path { form(arguments); } }`, \
-        one to a macro call, under a name that no other Stack of the module has.",
-};
-const UNKNOWN_STACK: Code = Code {
-    id: "spice.stack.unknown-stack",
-    explanation: "`#[application(stack = …)]` and `Stack<…>` take a type that `spicekit::stack!` \
-        declares in the application: in its binary, its library or a path dependency, and outside \
-        any installable package.",
-};
+use crate::{context::Context, known, model::Declaration, site::Site};
 
 /// The Stacks that one application or library declares.
 #[derive(Debug, Default, Clone)]
@@ -68,16 +22,13 @@ pub(crate) struct CompiledStack {
     pub(crate) name: String,
     /// The `S` of `Stack<S>`.
     pub(crate) marker: Type,
-    /// Whether only the module that declares the marker can name it.
-    pub(crate) is_private: bool,
     /// The `stack!` call.
     pub(crate) item: ItemId,
     /// The marker type, where `stack!` names it.
     pub(crate) declaration: Declaration,
     /// Whether `#[application(stack = …)]` names it.
     pub(crate) is_main: bool,
-    pub(crate) definition: Arc<Definition>,
-    /// Its packages, in the order of the definition's: dependencies first.
+    /// Its packages, dependencies first.
     pub(crate) installations: Vec<Install>,
 }
 
@@ -87,13 +38,13 @@ pub(crate) struct Install {
     /// The package's id.
     pub(crate) id: String,
     pub(crate) version: String,
+    /// The installation's digest.
+    pub(crate) digest: String,
     /// The path after `install`.
     pub(crate) site: Site,
     pub(crate) source: Source,
     /// The `PACKAGE` constant. A legacy installation has none.
     pub(crate) manifest: Option<ItemId>,
-    /// The names of the beans that the manifest lists as resources or agent extensions.
-    pub(crate) declared_beans: Vec<String>,
     /// The defaults that its forms give to settings: by key, the text and where it is written.
     pub(crate) setting_defaults: BTreeMap<String, (String, Site)>,
 }
@@ -116,153 +67,13 @@ impl Source {
     }
 }
 
-/// Compiles every Stack among the annotations, and checks the selected package's own manifests.
-pub(crate) fn compile(context: &Context<'_>, annotations: &Annotations) -> Stacks {
-    let mut manifests = Manifests::default();
-    let mut declared = BTreeMap::new();
-    let calls = annotations.contributions.iter();
-    let mut stacks: Vec<CompiledStack> = calls
-        .filter(|found| found.kind == Kind::Stack)
-        .filter_map(|call| compile_one(context, call, &mut manifests, &mut declared))
-        .collect();
-    stacks.sort_by(|a, b| a.declaration.symbol.cmp(&b.declaration.symbol));
-    manifests.check_uninstalled(context);
-    Stacks { stacks }
-}
-
-fn compile_one(
-    context: &Context<'_>,
-    call: &Contribution,
-    manifests: &mut Manifests,
-    declared: &mut BTreeMap<Symbol, Site>,
-) -> Option<CompiledStack> {
-    let (program, item) = (context.program, call.item);
-    let (syntax, errors) = program.parse_stack(item);
-    for error in &errors {
-        let site = call.site.with(error.span);
-        context.report(SYNTAX.error(&site, error.message).help(error.help));
-    }
-    let syntax = syntax?;
-    let (name, site) = (syntax.name.to_string(), call.site.with(syntax.name.span));
-    let owner = program.module(program.module_of(item)).path.clone();
-    let symbol = Symbol {
-        kind: SymbolKind::Type,
-        module: owner.clone(),
-        receiver: String::new(),
-        name: name.clone(),
+/// The `PACKAGE` constant that makes this module, or crate root, a package.
+pub(crate) fn manifest_in(context: &Context<'_>, module: ModuleId) -> Option<ItemId> {
+    let program = context.program;
+    let item = program.value_in(module, "PACKAGE")?;
+    let ItemKind::Const { ty, .. } = &program.item(item).kind else {
+        return None;
     };
-    // A binary and a library of one name have the same module paths, but not the same files.
-    if let Some(first) = declared.insert(symbol.clone(), site.clone())
-        && first.file.path == site.file.path
-    {
-        let diagnostic = SYNTAX.error(&site, format!("the Stack `{name}` is declared twice"));
-        let diagnostic = diagnostic.related(&first, "it is first declared here");
-        context.report(diagnostic.help("rename one, or merge their `install` statements"));
-    }
-
-    let statements: Vec<Statement<'_>> = syntax
-        .installs
-        .iter()
-        .filter_map(|written| installs::read(context, item, written, manifests))
-        .collect();
-    let inputs = statements.iter().map(|statement| statement.input.clone());
-    let mut input = spicekit_stack::Declaration::new(&name, owner, inputs);
-    input.incomplete = !errors.is_empty() || statements.len() < syntax.installs.len();
-    let outcome = spicekit_stack::compile_with(&input, |index, handler, forms| {
-        let statement = &statements[index];
-        let handler = HandlerId {
-            tool: handler.tool.clone(),
-            name: handler.name.clone(),
-        };
-        let package = &statement.input.manifest.id;
-        context.compile_forms(&handler, &statement.site, package, forms)
-    });
-    let definition = match outcome {
-        Ok(definition) => definition,
-        Err(faults) => {
-            // A handler's failure has been reported with its cause.
-            let faults = faults.iter();
-            faults
-                .filter(|fault| fault.kind != FaultKind::HandlerFailed)
-                .for_each(|fault| context.report(faults::position(context, fault, &statements)));
-            return None;
-        }
-    };
-    let installations = definition.installations.iter().filter_map(|installation| {
-        let is_it = |statement: &&Statement<'_>| statement.input.manifest.id == installation.id;
-        statements.iter().find(is_it).map(Statement::install)
-    });
-    Some(CompiledStack {
-        marker: context.resolve(item, &own_path(&syntax.name).into())?,
-        is_private: syntax.visibility == spicekit_source::syntax::Visibility::Private,
-        name,
-        item,
-        declaration: Declaration {
-            symbol,
-            site,
-            docs: syntax.docs.clone(),
-        },
-        is_main: false,
-        installations: installations.collect(),
-        definition: Arc::new(definition),
-    })
-}
-
-/// The path by which a module names what it declares.
-fn own_path(name: &Name) -> Path {
-    Path {
-        global: false,
-        span: name.span,
-        segments: vec![Segment {
-            name: name.clone(),
-            arguments: Vec::new(),
-        }],
-    }
-}
-
-impl Stacks {
-    /// The Stacks of one application, with its main one marked.
-    pub(crate) fn of_target(
-        &self,
-        context: &Context<'_>,
-        annotations: &Annotations,
-        target: &Target,
-    ) -> Self {
-        let mut own = self.clone();
-        own.stacks
-            .retain(|stack| target.crates.contains(&context.crate_of(stack.item)));
-        let entries = annotations.contributions.iter().filter(|found| {
-            found.kind == Kind::Application && context.crate_of(found.item) == target.binary
-        });
-        for entry in entries {
-            for (path, span) in entry.values.paths("stack") {
-                let ty = context
-                    .program
-                    .resolve_type(entry.item, &path.clone().into());
-                match ty.ok().and_then(|ty| own.position(&ty)) {
-                    Some(index) => own.stacks[index].is_main = true,
-                    None => own.report_unknown(context, &entry.site.with(span), &path.to_string()),
-                }
-            }
-        }
-        own
-    }
-
-    /// The place of the Stack that has this marker type.
-    fn position(&self, marker: &Type) -> Option<usize> {
-        self.stacks.iter().position(|stack| stack.marker == *marker)
-    }
-
-    fn report_unknown(&self, context: &Context<'_>, site: &Site, written: &str) {
-        let labels = self.stacks.iter();
-        let labels: Vec<_> = labels
-            .map(|stack| stack.declaration.symbol.label())
-            .collect();
-        let help = match labels.is_empty() {
-            true => "declare one with `spicekit::stack! { pub Name { install …; } }`".to_owned(),
-            false => format!("name or import {}", phrases::quoted_list(&labels, "or")),
-        };
-        let message = format!("`{written}` is not a Stack of this application");
-        context.report(UNKNOWN_STACK.error(site, message).help(help));
-    }
+    let ty = program.resolve_type(item, ty).ok()?;
+    known::framework(&ty, "Package").map(|_| item)
 }

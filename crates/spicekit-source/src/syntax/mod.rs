@@ -6,7 +6,6 @@
 
 mod attributes;
 mod items;
-mod stack;
 mod types;
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +13,6 @@ use smol_str::SmolStr;
 
 pub use attributes::*;
 pub use items::*;
-pub use stack::*;
 pub use types::*;
 
 /// A half-open range of bytes in a file.

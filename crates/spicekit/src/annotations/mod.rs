@@ -5,9 +5,7 @@
 mod lifecycle;
 mod providers;
 mod routes;
-mod stacks;
 
 pub use lifecycle::*;
 pub use providers::*;
 pub use routes::*;
-pub use stacks::*;
