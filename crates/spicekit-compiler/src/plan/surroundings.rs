@@ -80,7 +80,14 @@ impl Surroundings {
                 } else if let Some(value) =
                     graph.evaluate(id, &condition).filter(|_| !mentions("test"))
                 {
-                    gathered.conditions.insert(condition, value);
+                    // A condition and its negation are one fact, and so one error.
+                    let negated = condition
+                        .strip_prefix("not(")
+                        .and_then(|rest| rest.strip_suffix(')'));
+                    let positive = negated.unwrap_or(&condition).to_owned();
+                    gathered
+                        .conditions
+                        .insert(positive, value == negated.is_none());
                 }
             }
             gathered.crates.insert(
