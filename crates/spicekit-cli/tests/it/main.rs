@@ -10,4 +10,5 @@ mod refusals;
 mod rendering;
 #[cfg(unix)]
 mod running;
+mod staleness;
 mod writing;

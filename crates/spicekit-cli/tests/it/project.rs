@@ -101,3 +101,13 @@ impl Project {
         self.write(path, &text.replacen(old, new, 1));
     }
 }
+
+/// Makes a command build in the one target folder, so that dependencies are built once.
+pub(crate) fn building(mut command: Command) -> Command {
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fixtures");
+    command
+        .env("CARGO_TARGET_DIR", target)
+        .env("CARGO_PROFILE_DEV_DEBUG", "false");
+    command.env("CARGO_INCREMENTAL", "0");
+    command
+}

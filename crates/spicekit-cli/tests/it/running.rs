@@ -4,22 +4,12 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
 use expect_test::expect;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
-use crate::project::Project;
-
-fn building(mut command: Command) -> Command {
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fixtures");
-    command
-        .env("CARGO_TARGET_DIR", target)
-        .env("CARGO_PROFILE_DEV_DEBUG", "false");
-    command.env("CARGO_INCREMENTAL", "0");
-    command
-}
+use crate::project::{Project, building};
 
 /// A process that does not outlive a failed test.
 struct Running(Child);
