@@ -25,6 +25,7 @@ pub fn all() -> Vec<&'static Code> {
         target::CODES,
         catalog::CODES,
         graph::CODES,
+        crate::tools::CODES,
     ];
     let mut codes = stages.concat();
     codes.sort_by_key(|code| code.id);

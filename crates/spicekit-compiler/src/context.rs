@@ -14,6 +14,7 @@ use crate::{
     diagnostic::Diagnostic,
     model::Declaration,
     site::{Site, SourceFile},
+    tools::{ToolStates, Tools},
 };
 
 pub(crate) const CODES: &[&Code] = &[
@@ -64,15 +65,19 @@ const UNSUPPORTED_TYPE: Code = Code {
 
 pub(crate) struct Context<'a> {
     pub(crate) program: &'a Program,
+    pub(crate) tools: &'a Tools<'a>,
+    pub(crate) tool_states: ToolStates,
     files: RefCell<FxHashMap<FileId, Arc<SourceFile>>>,
     diagnostics: RefCell<Vec<Diagnostic>>,
     errors: std::cell::Cell<usize>,
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(program: &'a Program) -> Self {
+    pub(crate) fn new(program: &'a Program, tools: &'a Tools<'a>) -> Self {
         Self {
             program,
+            tools,
+            tool_states: ToolStates::default(),
             files: RefCell::default(),
             diagnostics: RefCell::default(),
             errors: 0.into(),

@@ -20,9 +20,14 @@ mod service;
 pub mod site;
 mod stacks;
 mod target;
+mod tools;
 
 pub use annotations::descriptor::{Descriptor, Parameter, Template};
+pub use annotations::listing::{AnnotationListing, AnnotationUse, ListedAnnotation};
 pub use graph::selection;
 pub use phrases::nearest;
 pub use service::{Analysis, Application, Request, Service};
-pub use spicekit_source::{Cancellation, Cancelled, CargoError, Overlays, Selection};
+pub use spicekit_source::{
+    Cancellation, Cancelled, CargoError, Origin, Overlays, Package, Selection,
+};
+pub use tools::{ToolFailure, ToolFailureKind, ToolHost, ToolRequest};

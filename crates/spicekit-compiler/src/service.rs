@@ -1,6 +1,10 @@
 //! The one entry point to analysis, for the command line and for editors alike.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use spicekit_source::{
     Cancellation, Cancelled, CargoError, CrateGraph, Overlays, Program, Selection, Summaries,
@@ -8,21 +12,25 @@ use spicekit_source::{
 };
 
 use crate::{
-    annotations, catalog,
+    annotations::{self, listing::AnnotationListing},
+    catalog,
     context::Context,
     diagnostic::Diagnostic,
     graph,
     model::{Declaration, Model},
     plan::{self, Plan},
     target,
+    tools::{ToolHost, Tools},
 };
 
 /// Analyses workspaces. It keeps what it has read, so a second analysis is faster.
 ///
 /// It prints nothing, runs no application code, and writes only caches, under the target folder.
+/// Without a [`ToolHost`], an annotation that needs a tool is an error.
 #[derive(Default)]
 pub struct Service {
     summaries: Summaries,
+    tool_host: Option<Box<dyn ToolHost>>,
 }
 
 /// What to analyse.
@@ -36,6 +44,8 @@ pub struct Request {
     pub cancellation: Cancellation,
     /// Whether to render the generated files too.
     pub plan: bool,
+    /// Whether to list the annotations that each package can use.
+    pub annotations: bool,
 }
 
 /// What analysis found.
@@ -55,6 +65,8 @@ pub struct Analysis {
     pub libraries: Vec<String>,
     /// The selected packages that do not use Spicekit.
     pub skipped: Vec<String>,
+    /// The annotations of each package, with errors or not, if they were asked for.
+    pub annotations: Vec<AnnotationListing>,
 }
 
 /// An application that has no error.
@@ -86,11 +98,20 @@ impl Analysis {
 }
 
 impl Service {
+    /// A service that runs annotation tools through this host.
+    pub fn with_tools(host: impl ToolHost + 'static) -> Self {
+        Self {
+            tool_host: Some(Box::new(host)),
+            ..Self::default()
+        }
+    }
+
     /// Analyses the selected packages. Faults in the source are diagnostics, not an `Err`.
     pub fn analyze(&self, request: &Request) -> Result<Analysis, CargoError> {
         let workspace = Workspace::load(&request.selection, &request.cancellation)?;
-        let analysis = self.analyze_graphs(
+        let analysis = self.analyze_members(
             &workspace.members,
+            &self.tools(&workspace.root, &workspace.target_directory, request),
             Some(workspace.cache_directory()),
             request,
         );
@@ -110,6 +131,32 @@ impl Service {
         cache: Option<PathBuf>,
         request: &Request,
     ) -> Result<Analysis, Cancelled> {
+        let tools = self.tools(Path::new(""), Path::new(""), request);
+        self.analyze_members(graphs, &tools, cache, request)
+    }
+
+    fn tools<'a>(
+        &'a self,
+        workspace_root: &'a Path,
+        target_directory: &'a Path,
+        request: &'a Request,
+    ) -> Tools<'a> {
+        Tools {
+            host: self.tool_host.as_deref(),
+            workspace_root,
+            target_directory,
+            cancellation: &request.cancellation,
+            failures: Default::default(),
+        }
+    }
+
+    fn analyze_members(
+        &self,
+        graphs: &[Arc<CrateGraph>],
+        tools: &Tools<'_>,
+        cache: Option<PathBuf>,
+        request: &Request,
+    ) -> Result<Analysis, Cancelled> {
         let mut analysis = Analysis::default();
         for graph in graphs {
             let program = Program::load(
@@ -119,8 +166,13 @@ impl Service {
                 cache.as_deref(),
                 &request.cancellation,
             )?;
-            let context = Context::new(&program);
+            let context = Context::new(&program, tools);
             let applications = context.stage(|| analyze_package(&context, request));
+            if request.annotations {
+                analysis
+                    .annotations
+                    .push(annotations::listing::list(&context));
+            }
             // Cancellation cuts lazy loading short, so nothing found after it can be trusted.
             request.cancellation.check()?;
             match applications.flatten() {

@@ -23,6 +23,8 @@ mod definition;
 pub mod fields;
 mod handler;
 mod kind;
+#[cfg(feature = "tool")]
+pub mod tool;
 
 pub use definition::{Argument, Definition, Field, Source, Target, Template, ValueKind};
 pub use handler::{Handler, HandlerId};

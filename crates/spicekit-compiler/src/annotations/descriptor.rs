@@ -115,6 +115,18 @@ pub(crate) struct Resolved {
     pub(crate) prepares_item: bool,
 }
 
+impl Resolved {
+    /// A bean or a settings struct needs what only the macro `provider` does to its item.
+    pub(super) fn may_contribute(&self, kind: Kind) -> Result<(), String> {
+        match self.prepares_item || !matches!(kind, Kind::Provider | Kind::Settings) {
+            true => Ok(()),
+            false => Err(
+                "an annotation that makes a bean must re-export `spicekit::provider`".to_owned(),
+            ),
+        }
+    }
+}
+
 /// The descriptors that have been decoded so far.
 #[derive(Default)]
 pub(crate) struct Descriptors {

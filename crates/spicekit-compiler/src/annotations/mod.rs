@@ -7,6 +7,8 @@
 pub(crate) mod arguments;
 mod contribution;
 pub(crate) mod descriptor;
+mod handler;
+pub(crate) mod listing;
 mod unresolved;
 
 use std::collections::BTreeSet;
@@ -14,7 +16,7 @@ use std::collections::BTreeSet;
 pub(crate) use contribution::Contribution;
 use descriptor::{Descriptors, Meaning, Resolved};
 use spicekit_lexical::guard::is_well_known;
-use spicekit_sdk::{Kind, Target};
+use spicekit_sdk::Target;
 use spicekit_source::{
     CrateId, ItemId, ModuleId,
     syntax::{Attribute, Expr, ExprKind, ItemKind, Path},
@@ -231,36 +233,27 @@ impl Collector<'_> {
         else {
             return;
         };
+        let mut add = |kind, values| {
+            let (site, written) = (site.clone(), name.clone());
+            self.found.contributions.push(Contribution {
+                kind,
+                item,
+                site,
+                written,
+                values,
+            });
+        };
         for template in &descriptor.contributes {
             let kind = template.kind;
-            let prepared =
-                annotation.prepares_item || !matches!(kind, Kind::Provider | Kind::Settings);
-            let values = match prepared {
-                true => {
-                    contribution::check_sources(template, &descriptor.arguments).and_then(|()| {
-                        contribution::conform(
-                            kind,
-                            target,
-                            contribution::fill(template, &arguments, site),
-                        )
-                    })
-                }
-                false => Err(
-                    "an annotation that makes a bean must re-export `spicekit::provider`"
-                        .to_owned(),
-                ),
-            };
+            let values = annotation
+                .may_contribute(kind)
+                .and_then(|()| contribution::check_sources(template, &descriptor.arguments))
+                .and_then(|()| {
+                    let values = contribution::fill(template, &arguments, site);
+                    contribution::conform(kind, target, values)
+                });
             match values {
-                Ok(values) => {
-                    let (site, written) = (site.clone(), name.clone());
-                    self.found.contributions.push(Contribution {
-                        kind,
-                        item,
-                        site,
-                        written,
-                        values,
-                    });
-                }
+                Ok(values) => add(kind, values),
                 Err(reason) => context.report(
                     descriptor::INVALID
                         .error(
@@ -273,6 +266,18 @@ impl Collector<'_> {
                         )
                         .help("mend the descriptor, or report this to the authors of its crate"),
                 ),
+            }
+        }
+        if let Some(id) = &descriptor.handler {
+            let checked = handler::CheckedUse {
+                annotation,
+                item,
+                target,
+                arguments: &arguments,
+                site,
+            };
+            for (kind, values) in handler::ask(context, id, &checked).unwrap_or_default() {
+                add(kind, values);
             }
         }
     }

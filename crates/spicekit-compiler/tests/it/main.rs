@@ -7,4 +7,5 @@ mod mutations;
 mod random_graph;
 mod reproducibility;
 mod requests;
+mod tools;
 mod ui;

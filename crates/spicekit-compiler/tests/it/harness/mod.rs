@@ -7,6 +7,7 @@ pub(crate) mod findings;
 pub(crate) mod fixture;
 pub(crate) mod model;
 pub(crate) mod project;
+pub(crate) mod tools;
 
 use proptest::test_runner::{Config, RngSeed};
 

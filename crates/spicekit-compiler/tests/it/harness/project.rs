@@ -14,7 +14,8 @@ use tempfile::TempDir;
 use super::fixture::{Fixture, Header, saved};
 
 /// All tests share one service, so that the framework's files are parsed once.
-static SERVICE: LazyLock<Service> = LazyLock::new(Service::default);
+static SERVICE: LazyLock<Service> =
+    LazyLock::new(|| Service::with_tools(super::tools::ScriptedHost));
 
 pub(crate) struct Project {
     pub(crate) fixture: Fixture,
@@ -99,6 +100,10 @@ impl Project {
             let header = &section.header;
             let mut package = Package::local(section.name(), self.root().join(header.subject()));
             package.version = header.option("version").unwrap_or("0.1.0").to_owned();
+            if header.option("tools").is_some() {
+                package.metadata =
+                    serde_json::json!({ "tools": Vec::from_iter(header.list("tools")) });
+            }
             if header.flag("registry") {
                 package.origin = Origin::Registry;
             }
