@@ -4,8 +4,8 @@ use std::{cell::RefCell, sync::Arc};
 
 use rustc_hash::FxHashMap;
 use spicekit_source::{
-    CrateId, FileId, ItemId, Location, Program, ResolveError, ResolveErrorKind, SourceProblemKind,
-    Type,
+    CrateId, FileId, ItemId, Location, Program, ResolveError, ResolveErrorKind, SourceProblem,
+    SourceProblemKind, Type,
     syntax::{ItemKind, Span, TypeSyntax},
 };
 
@@ -206,8 +206,8 @@ impl<'a> Context<'a> {
         self.reject(diagnostic)
     }
 
-    pub(crate) fn report_source_problems(&self) {
-        for problem in self.program.problems() {
+    pub(crate) fn report_source_problems(&self, problems: Vec<SourceProblem>) {
+        for problem in problems {
             let code = match problem.kind {
                 SourceProblemKind::Syntax => &SYNTAX,
                 SourceProblemKind::Unreadable => &UNREADABLE,

@@ -42,6 +42,16 @@ pub(crate) fn peel_result(ty: &Type) -> (&Type, bool) {
     }
 }
 
+/// The `T` of `(T, Cleanup)` and `true`, or any other type and `false`.
+pub(crate) fn peel_cleanup(ty: &Type) -> (&Type, bool) {
+    match ty {
+        Type::Tuple(parts) if parts.len() == 2 && framework(&parts[1], "Cleanup").is_some() => {
+            (&parts[0], true)
+        }
+        _ => (ty, false),
+    }
+}
+
 pub(crate) fn is_unit(ty: &Type) -> bool {
     matches!(ty, Type::Tuple(parts) if parts.is_empty())
 }

@@ -1,5 +1,7 @@
 //! The ownership manifest: which files `spice generate` wrote, and what they were made from.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -23,6 +25,9 @@ pub struct Manifest {
     pub target: Target,
     /// The SHA-256 of the application model that was rendered.
     pub input_sha256: String,
+    /// The installations that give the application beans or routes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub installations: Vec<Installation>,
     /// Every generated file but the manifest, by path.
     pub files: Vec<OwnedFile>,
 }
@@ -40,6 +45,21 @@ pub struct Target {
     pub entrypoint: String,
     /// The package's features that the code was generated for.
     pub features: Vec<String>,
+}
+
+/// An installed package, with what the application takes from it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Installation {
+    /// The name of the Stack.
+    pub stack: String,
+    /// The package's id.
+    pub package: String,
+    /// The package's version.
+    pub version: String,
+    /// Whether the package has no manifest.
+    pub legacy: bool,
+    /// The symbol ids of its providers and handlers that are wired.
+    pub symbols: BTreeSet<String>,
 }
 
 /// One generated file.
@@ -90,14 +110,24 @@ impl Manifest {
                 array(origins, "    "),
             )
         });
-        let members = [
+        let installations = self
+            .installations
+            .iter()
+            .map(|installation| format!("    {}", json(installation)));
+        let mut members = vec![
             ("schema", json(&self.schema)),
             ("generator", json(&self.generator)),
             ("target", json(&self.target)),
             ("input_sha256", json(&self.input_sha256)),
-            ("files", array(files, "  ")),
         ];
-        let members = members.map(|(name, value)| format!("  \"{name}\": {value}"));
+        if !self.installations.is_empty() {
+            members.push(("installations", array(installations, "  ")));
+        }
+        members.push(("files", array(files, "  ")));
+        let members: Vec<String> = members
+            .iter()
+            .map(|(name, value)| format!("  \"{name}\": {value}"))
+            .collect();
         format!("{{\n{}\n}}\n", members.join(",\n"))
     }
 }

@@ -7,19 +7,21 @@ use std::{
 };
 
 use spicekit_source::{
-    Cancellation, Cancelled, CargoError, CrateGraph, Overlays, Program, Selection, Summaries,
-    Workspace,
+    Cancellation, Cancelled, CargoError, CrateGraph, ModuleId, Overlays, Program, Selection,
+    Summaries, Workspace,
 };
 
 use crate::{
-    annotations::{self, listing::AnnotationListing},
+    annotations::{self, Annotations, listing::AnnotationListing},
     catalog,
     context::Context,
     diagnostic::Diagnostic,
     graph,
+    membership::{self, Members},
     model::{Declaration, Model},
     plan::{self, Plan},
-    target,
+    stacks::Stacks,
+    target::{self, Target},
     tools::{ToolHost, Tools},
 };
 
@@ -203,25 +205,44 @@ impl Service {
 fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Vec<Application>> {
     let graph = context.program.graph();
     let proceed = || request.cancellation.check().ok();
-    context.stage(|| context.report_source_problems())?;
-    let crates = target::reach(
-        graph,
+    let program = context.program;
+    context.stage(|| context.report_source_problems(program.problems()))?;
+    let modules = membership::own_modules(
+        program,
         graph.binaries().iter().copied().chain(graph.library()),
     );
-    let annotations = context.stage(|| annotations::collect(context, &crates))?;
+    let annotations = context.stage(|| annotations::collect(context, &modules, &[]))?;
     let targets = context.stage(|| target::find(context, &annotations))?;
-    let check = |crates, target| {
+    let check = |annotations: &Annotations, modules: &[ModuleId], target: Option<&Target>| {
         proceed()?;
-        let mut model = context.stage(|| catalog::build(context, &annotations, crates, target))?;
+        let stacks = Stacks::default();
+        let members = context.stage(|| Members::gather(context, annotations, modules, &stacks))?;
+        let mut model = context.stage(|| catalog::build(context, &members, target))?;
         proceed()?;
-        context.stage(|| graph::link(context, &mut model, target))?;
-        Some(model)
+        context.stage(|| graph::link(context, &mut model, &members, target))?;
+        let plan = target.filter(|_| request.plan).map(|target| {
+            plan::render(
+                &model,
+                &plan::Surroundings::gather(context, &members, target),
+            )
+        });
+        Some((model, plan))
     };
     if targets.is_empty() {
-        return check(&crates, None).map(|_| Vec::new());
+        check(&annotations, &modules, None);
+        // The author of a package has no application to install it in, so each is checked alone.
+        for package in membership::defined_packages(program) {
+            let modules = membership::modules_under(program, package);
+            if let Some(annotations) =
+                context.stage(|| annotations::collect(context, &modules, &[]))
+            {
+                check(&annotations, &modules, None);
+            }
+        }
+        return Some(Vec::new());
     }
     let applications = targets.iter().filter_map(|target| {
-        let model = check(&target.crates, Some(target))?;
+        let (model, plan) = check(&annotations, &target.modules, Some(target))?;
         let (package, binary) = (
             graph.package(),
             graph.get(target.binary).target_name.clone(),
@@ -233,12 +254,7 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Vec<Appli
             binary,
             entry: target.entry.clone(),
             generated_directory: target.directory.clone(),
-            plan: request.plan.then(|| {
-                plan::render(
-                    &model,
-                    &plan::Surroundings::gather(context, &annotations, target),
-                )
-            }),
+            plan,
             model: Arc::new(model),
         })
     });

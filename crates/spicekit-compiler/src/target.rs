@@ -1,10 +1,10 @@
 //! Finds a package's applications: which crates belong to each, and where its wiring goes.
 
-use std::{collections::BTreeSet, path::Path};
+use std::path::Path;
 
 use spicekit_sdk::Kind;
 use spicekit_source::{
-    CrateGraph, CrateId, CrateKind, Origin,
+    CrateId, CrateKind, ModuleId,
     syntax::{ItemKind, Span},
 };
 
@@ -12,6 +12,7 @@ use crate::{
     annotations::{Annotations, Contribution},
     codes::Code,
     context::Context,
+    membership,
     model::Declaration,
     site::relative_path,
 };
@@ -40,31 +41,13 @@ pub(crate) struct Target {
     pub(crate) binary: CrateId,
     /// The crate that declares the generated module.
     pub(crate) host: CrateId,
-    /// The crates whose annotations count.
-    pub(crate) crates: Vec<CrateId>,
+    /// The modules whose annotations count without being installed.
+    pub(crate) modules: Vec<ModuleId>,
     pub(crate) entry: Declaration,
     /// The generated folder, relative to the package.
     pub(crate) directory: String,
     /// The facade crate, and what the host calls it.
     pub(crate) facade: (CrateId, String),
-}
-
-/// These crates, and the workspace and path libraries that they reach, apart from Spicekit's own.
-pub(crate) fn reach(graph: &CrateGraph, roots: impl IntoIterator<Item = CrateId>) -> Vec<CrateId> {
-    let mut pending: Vec<CrateId> = roots.into_iter().collect();
-    let mut reached = BTreeSet::new();
-    while let Some(id) = pending.pop() {
-        let krate = graph.get(id);
-        let belongs = krate.package.origin == Origin::Path
-            && !krate.package.framework
-            && krate.kind != CrateKind::ProcMacro;
-        if belongs && reached.insert(id) {
-            pending.extend(krate.dependencies.iter().map(|dependency| dependency.id));
-        }
-    }
-    let mut reached = Vec::from_iter(reached);
-    reached.sort_by_key(|&id| (&graph.get(id).package.name, &graph.get(id).root_file));
-    reached
 }
 
 pub(crate) fn find(context: &Context<'_>, annotations: &Annotations) -> Vec<Target> {
@@ -191,7 +174,7 @@ fn target(context: &Context<'_>, marker: &Contribution) -> Option<Target> {
     Some(Target {
         binary,
         host,
-        crates: reach(graph, [binary]),
+        modules: membership::own_modules(program, [binary]),
         entry,
         directory,
         facade: (facade, name.to_owned()),

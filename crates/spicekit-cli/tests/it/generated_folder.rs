@@ -42,6 +42,7 @@ pub(crate) fn plan(files: &[(&str, &str)]) -> Plan {
             features: Vec::new(),
         },
         input_sha256: manifest::digest(format!("{files:?}")),
+        installations: Vec::new(),
         files: owned.collect(),
     };
     Plan {

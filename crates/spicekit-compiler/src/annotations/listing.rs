@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use spicekit_source::{CrateId, ItemId, ModuleId, Program, syntax::ItemKind};
 
 use super::descriptor::{Descriptor, Descriptors, Meaning, constants_of};
-use crate::{context::Context, model::Declaration, site::Site, target, tools};
+use crate::{context::Context, membership, model::Declaration, site::Site, tools};
 
 /// The annotations of one selected package.
 #[derive(Debug, Clone)]
@@ -66,7 +66,7 @@ pub(crate) fn list(analysed: &Context<'_>) -> AnnotationListing {
     let mut uses = uses(
         context,
         &descriptors,
-        &target::reach(graph, own.iter().copied()),
+        &membership::reach(program, own.iter().copied()),
     );
     let mut imports: FxHashMap<ItemId, String> = FxHashMap::default();
     for &from in &own {

@@ -53,7 +53,7 @@ pub(crate) const REPEATED: Code = Code {
 };
 
 /// What the annotations of some crates add up to.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(crate) struct Annotations {
     /// By crate, module path and position.
     pub(crate) contributions: Vec<Contribution>,
@@ -64,6 +64,12 @@ pub(crate) struct Annotations {
 }
 
 impl Annotations {
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.contributions.extend(other.contributions);
+        self.ours.extend(other.ours);
+        self.others.extend(other.others);
+    }
+
     /// The attribute paths of these crates that the staleness guard can ignore.
     pub(crate) fn foreign_paths(&self, crates: &[CrateId]) -> BTreeSet<String> {
         let within = |paths: &BTreeSet<(CrateId, String)>| -> BTreeSet<String> {
@@ -74,23 +80,30 @@ impl Annotations {
     }
 }
 
-/// Resolves and checks every annotation of these crates.
-pub(crate) fn collect(context: &Context<'_>, crates: &[CrateId]) -> Annotations {
+/// Resolves and checks every annotation of these modules, and of these further items.
+pub(crate) fn collect(
+    context: &Context<'_>,
+    modules: &[ModuleId],
+    items: &[ItemId],
+) -> Annotations {
     let mut collector = Collector {
         context,
         descriptors: Descriptors::default(),
         found: Annotations::default(),
     };
     let program = context.program;
-    for module in crates.iter().flat_map(|&krate| program.modules(krate)) {
-        for &item in program.items(module) {
-            let rewritten = collector.item(module, item, false);
-            for &member in program.children(item) {
-                collector.item(module, member, rewritten);
-            }
+    for &item in modules
+        .iter()
+        .flat_map(|&module| program.items(module))
+        .chain(items)
+    {
+        let module = program.module_of(item);
+        let rewritten = collector.item(module, item, false);
+        for &member in program.children(item) {
+            collector.item(module, member, rewritten);
         }
-        collector.buried(module);
     }
+    modules.iter().for_each(|&module| collector.buried(module));
     collector.found
 }
 

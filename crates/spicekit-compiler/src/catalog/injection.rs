@@ -163,7 +163,7 @@ impl<'a> Catalog<'a> {
             access,
             qualifiers,
             fixed: false,
-            within: None,
+            within: self.within,
             chosen: Vec::new(),
         })
     }

@@ -98,16 +98,20 @@ impl Catalog<'_> {
     }
 
     pub(super) fn add_runner(&mut self) {
-        let runners = self.of_kind(Kind::Runner);
-        for (index, runner) in runners.iter().enumerate() {
+        let mut first: Option<&Contribution> = None;
+        for runner in self.runners() {
             let Some((owners, method)) = self.singleton_method(runner, &RUNNER_FORM) else {
                 continue;
             };
-            if index > 0 {
+            if owners.is_empty() && self.members.is_installed(runner.item) {
+                continue;
+            }
+            let first = *first.get_or_insert(runner);
+            if !std::ptr::eq(first, runner) {
                 let diagnostic = RUNNER.error(&runner.site, "the application has two runners");
                 self.context.report(
                     diagnostic
-                        .related(&runners[0].site, "this is the other one")
+                        .related(&first.site, "this is the other one")
                         .help("keep one, and choose between commands in it"),
                 );
             } else if let [first, second, ..] = owners[..] {
@@ -127,7 +131,7 @@ impl Catalog<'_> {
         }
     }
 
-    /// Reads an annotated method, and finds the singletons of its type. Only a library may have none.
+    /// Reads an annotated method, and finds the singletons of its type. Only a library or a package may have none.
     pub(super) fn singleton_method(
         &self,
         found: &Contribution,
@@ -193,7 +197,7 @@ impl Catalog<'_> {
     fn singletons_of(&self, ty: &Type, found: &Contribution) -> Option<Vec<BeanId>> {
         let owners = self.by_type.get(ty).cloned().unwrap_or_default();
         let (written, display) = (&found.written, self.context.program.display(ty));
-        if owners.is_empty() && self.target.is_some() {
+        if owners.is_empty() && self.target.is_some() && !self.members.is_installed(found.item) {
             return self.context.reject(
                 OWNER
                     .error(

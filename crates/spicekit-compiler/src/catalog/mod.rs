@@ -3,10 +3,11 @@
 //! Signatures are read here, and every type and function gets the name under which generated code
 //! can reach it. Nothing is selected yet: that is the graph's job.
 
-mod defaults;
 mod impls;
 mod injection;
+mod installed;
 mod interfaces;
+mod literals;
 mod methods;
 mod naming;
 mod options;
@@ -22,15 +23,17 @@ use spicekit_sdk::Kind;
 use spicekit_source::{CrateId, FileId, ItemId, ModuleId, Type};
 
 use crate::{
-    annotations::{Annotations, Contribution},
+    annotations::Contribution,
     codes::Code,
     context::Context,
-    model::{BeanId, Model, TypeName},
+    membership::Members,
+    model::{BeanId, Model, StackId, TypeName},
     target::Target,
 };
 
 pub(crate) const CODES: &[&Code] = &[
     &injection::INVALID,
+    &installed::SECRET_IN_FORM,
     &interfaces::INVALID,
     &methods::HOOK,
     &methods::OWNER,
@@ -50,7 +53,10 @@ struct Catalog<'a> {
     context: &'a Context<'a>,
     /// A library that is verified alone has no target.
     target: Option<&'a Target>,
+    members: &'a Members<'a>,
     crates: &'a [CrateId],
+    /// The further Stack that is being read, which `contributions` and the indexes are of.
+    within: Option<StackId>,
     contributions: Vec<&'a Contribution>,
     by_item: FxHashMap<ItemId, Vec<&'a Contribution>>,
     model: Model,
@@ -68,31 +74,21 @@ struct Catalog<'a> {
     impls: RefCell<FxHashMap<ModuleId, Rc<impls::Impls>>>,
 }
 
-/// Reads the contributions of these crates. The result counts only if no error was reported.
+/// Reads the contributions of the members, and leaves out the defaults that are not used. The
+/// result counts only if no error was reported.
 pub(crate) fn build<'a>(
     context: &'a Context<'a>,
-    annotations: &'a Annotations,
-    crates: &'a [CrateId],
+    members: &'a Members<'a>,
     target: Option<&'a Target>,
 ) -> Model {
-    let contributions: Vec<&Contribution> = annotations
-        .contributions
-        .iter()
-        .filter(|found| crates.contains(&context.crate_of(found.item)))
-        .collect();
-    let mut by_item: FxHashMap<ItemId, Vec<&Contribution>> = FxHashMap::default();
-    for contribution in &contributions {
-        by_item
-            .entry(contribution.item)
-            .or_default()
-            .push(contribution);
-    }
     let mut catalog = Catalog {
         context,
         target,
-        crates,
-        contributions,
-        by_item,
+        members,
+        crates: &members.crates,
+        within: None,
+        contributions: Vec::new(),
+        by_item: FxHashMap::default(),
         model: Model {
             beans: Vec::new(),
             order: Vec::new(),
@@ -110,11 +106,23 @@ pub(crate) fn build<'a>(
         impls: RefCell::default(),
     };
     // Methods look for the bean that owns them, so a faulty provider would only cause noise.
-    if context.stage(|| catalog.add_providers()).is_some() {
-        catalog.add_hooks();
-        catalog.add_runner();
+    let mut has_providers = true;
+    for within in members.further_stacks().map(Some).chain([None]) {
+        catalog.enter(within);
+        has_providers &= context.stage(|| catalog.add_providers()).is_some();
+        if has_providers {
+            catalog.add_hooks();
+        }
+    }
+    if has_providers {
         catalog.add_routes();
         catalog.check_placement();
+    }
+    // What backs off can clash with nothing, so this comes before the checks for clashes.
+    catalog.choose_defaults();
+    if has_providers {
+        catalog.add_runner();
+        catalog.check_routes();
     }
     catalog.check_settings();
     catalog.model

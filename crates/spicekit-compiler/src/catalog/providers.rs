@@ -164,7 +164,7 @@ REPEATED.error(&provider.site, format!("two annotations make the bean `{name}`")
             on_start: None,
             on_stop: None,
             runner: None,
-            provenance: None,
+            provenance: self.provenance(item),
         });
         id
     }
@@ -323,14 +323,7 @@ REPEATED.error(&provider.site, format!("two annotations make the bean `{name}`")
         let site = context.site(function, written.span);
         let output = context.resolve(function, written)?;
         let (success, fallible) = known::peel_result(&output);
-        let (value, returns_cleanup) = match success {
-            Type::Tuple(parts)
-                if parts.len() == 2 && known::framework(&parts[1], "Cleanup").is_some() =>
-            {
-                (&parts[0], true)
-            }
-            other => (other, false),
-        };
+        let (value, returns_cleanup) = known::peel_cleanup(success);
         let ty = known::arc(value).unwrap_or(value);
         if let Some(help) = unfit_for_bean(value) {
             let message = format!("`{}` cannot be a bean", context.program.display(value));

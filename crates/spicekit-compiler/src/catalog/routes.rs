@@ -56,6 +56,13 @@ impl<'a> Catalog<'a> {
         self.model
             .routes
             .sort_by(|a, b| (&a.path, &a.method).cmp(&(&b.path, &b.method)));
+        if self.target.is_some() && self.model.serves_http() {
+            self.require(Purpose::SessionKeys, "SessionKeys");
+        }
+    }
+
+    /// Checks the routes that are served.
+    pub(super) fn check_routes(&self) {
         self.check_conflicts();
 
         let (Some(target), Some(first)) = (self.target, self.model.routes.first()) else {
@@ -77,19 +84,24 @@ impl<'a> Catalog<'a> {
                 diagnostic.help("add `features = [\"web\"]` to the dependency in Cargo.toml"),
             );
         }
-        self.require(Purpose::SessionKeys, "SessionKeys");
     }
 
     /// Asks for the bean that provides one of Spicekit's traits, if any does.
     fn require(&mut self, purpose: Purpose, name: &str) {
-        let offered = self.model.beans.iter().enumerate().find_map(|(id, bean)| {
-            Some((
-                id,
-                bean.exposures
-                    .iter()
-                    .find(|exposure| known::is_framework_trait(&exposure.ty.key, name))?,
-            ))
-        });
+        let offered = self
+            .model
+            .beans
+            .iter()
+            .enumerate()
+            .filter(|(_, bean)| bean.further_stack().is_none())
+            .find_map(|(id, bean)| {
+                Some((
+                    id,
+                    bean.exposures
+                        .iter()
+                        .find(|exposure| known::is_framework_trait(&exposure.ty.key, name))?,
+                ))
+            });
         if let Some((id, exposure)) = offered {
             let tied = self.tied_to(id, Access::Shared, self.model.beans[id].annotation.clone());
             let dependency = Dependency {
@@ -172,7 +184,7 @@ impl<'a> Catalog<'a> {
             call,
             arguments,
             controller: owner.and_then(|ty| self.owner_with(&ty, Kind::Controller)),
-            provenance: None,
+            provenance: self.provenance(item),
         })
     }
 

@@ -11,8 +11,9 @@ use spicekit_source::{
 };
 
 use super::{
-    Catalog, defaults,
+    Catalog,
     injection::Wanted,
+    literals,
     naming::associated,
     providers::{FIELD_CONSTRUCTOR, default_name},
 };
@@ -249,19 +250,24 @@ impl<'a> Catalog<'a> {
             .skip_while(|line| line.is_empty())
             .take_while(|line| !line.is_empty());
         let about = about.collect::<Vec<_>>().join(" ");
-        Some(Setting {
-            key,
-            variable,
-            type_name: without_modules(&context.program.display(ty)),
-            absent,
-            secret,
-            about,
-            site: Some(site),
-        })
+        self.install_setting(
+            item,
+            ty,
+            Setting {
+                key,
+                variable,
+                type_name: without_modules(&context.program.display(ty)),
+                absent,
+                secret,
+                about,
+                site: Some(site),
+                provenance: None,
+            },
+        )
     }
 
     fn default_text(&self, ty: &Type, value: &Expr, site: &Site) -> Option<String> {
-        let Some(text) = defaults::text_of(value) else {
+        let Some(text) = literals::text_of(value) else {
             let diagnostic = INVALID.error(
                 site,
                 "a default is a string, a number, `true`, `false` or a list of those",
@@ -270,7 +276,7 @@ impl<'a> Catalog<'a> {
                 "write it as in a settings file, or write `default` alone for the type's `Default`",
             ));
         };
-        match defaults::expectation(ty, value) {
+        match literals::expectation(ty, value) {
             Some(expected) => self.context.reject(
                 INVALID
                     .error(site, "this default does not fit the setting's type")
@@ -346,6 +352,7 @@ impl<'a> Catalog<'a> {
                         secret,
                         about,
                         site: None,
+                        provenance: None,
                     }
                 }));
         }
@@ -356,8 +363,12 @@ impl<'a> Catalog<'a> {
             .iter()
             .filter(|bean| matches!(bean.recipe, Recipe::Settings { .. }))
         {
-            let others = self.by_type[&bean.ty().key]
-                .iter()
+            let others = self
+                .by_type
+                .get(&bean.ty().key)
+                .filter(|_| bean.further_stack().is_none())
+                .into_iter()
+                .flatten()
                 .map(|&id| &self.model.beans[id]);
             for other in others.filter(|other| !std::ptr::eq(*other, bean)) {
                 self.context.report(
@@ -379,16 +390,21 @@ impl<'a> Catalog<'a> {
     fn report_clashes(&self) {
         let clash = |own: &Setting, other: Option<&Setting>, message: String, argument: &str| {
             let Some(site) = &own.site else { return };
-            let mut diagnostic = CONFLICT.error(site, message).help(format!(
-                "choose another with `#[setting({argument} = \"…\")]`"
-            ));
+            let mut diagnostic = CONFLICT.error(site, message);
+            diagnostic = match &own.provenance {
+                None => diagnostic.help(format!("choose another with `#[setting({argument} = \"…\")]`")),
+                Some(provenance) => diagnostic
+                    .related(&provenance.site, format!("`{}` is installed here", provenance.package))
+                    .help("rename one of the two, or install a package in a further Stack, whose keys start with its name"),
+            };
             if let Some(site) = other.and_then(|other| other.site.as_ref()) {
                 diagnostic = diagnostic.related(site, "this is the other setting");
             }
             self.context.report(diagnostic);
         };
         let mut settings: Vec<&Setting> = self.model.settings.iter().collect();
-        settings.sort_by_key(|setting| setting.site.is_some());
+        // The later of two is blamed, and that should be one which the user can edit.
+        settings.sort_by_key(|setting| (setting.site.is_some(), setting.provenance.is_none()));
         let (mut keys, mut variables) = (BTreeMap::new(), BTreeMap::new());
         for &setting in &settings {
             let (key, variable) = (setting.key.as_str(), setting.variable.as_str());

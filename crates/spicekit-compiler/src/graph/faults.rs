@@ -119,9 +119,13 @@ fn ambiguous(
         } else {
             ""
         };
+        let from = bean
+            .provenance
+            .as_ref()
+            .map(|provenance| format!(" of {provenance}"));
         diagnostic = diagnostic.related(
             &bean.declaration.site,
-            format!("`{}` fits{rank}", bean.name),
+            format!("`{}`{} fits{rank}", bean.name, from.unwrap_or_default()),
         );
         let is_own = |qualifier: &&String| {
             beans
@@ -138,7 +142,7 @@ fn ambiguous(
                 &dependency.parameter.start(),
                 format!("#[qualifier({qualifier:?})] "),
             );
-        } else if primaries == 0 {
+        } else if primaries == 0 && bean.provenance.is_none() {
             diagnostic = add_option(
                 diagnostic,
                 format!("make `{}` primary", bean.name),
@@ -147,7 +151,9 @@ fn ambiguous(
             );
         }
     }
+    let has_own = beans.iter().any(|bean| bean.provenance.is_none());
     diagnostic.help(match primaries {
+        _ if !has_own => "ask for a qualifier or name the parameter after a bean; or write a `#[bean(primary)]` function that takes the one you want by its own type",
         0 => "mark one bean `primary`, ask for a qualifier, or name the parameter after a bean",
         _ => "leave `primary` on one bean, ask for a qualifier, or name the parameter after a bean",
     })

@@ -4,12 +4,13 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 use spicekit_source::{
-    CrateId, ItemId, Type,
+    ItemId, Type,
     syntax::{ItemKind, Span},
 };
 
 use super::{
     faults::{SHOWN, add_option, who},
+    omitted,
     selection::{Candidates, missing_qualifier},
 };
 use crate::{
@@ -17,6 +18,7 @@ use crate::{
     context::Context,
     diagnostic::Diagnostic,
     known,
+    membership::Members,
     model::{Bean, Consumer, Dependency, Model, Offer, Recipe, TypeName},
     phrases,
     site::Site,
@@ -40,7 +42,7 @@ pub(super) struct Lookalikes<'a> {
     context: &'a Context<'a>,
     model: &'a Model,
     candidates: &'a Candidates,
-    crates: &'a [CrateId],
+    members: &'a Members<'a>,
     /// Each offer under the name of its type, and under those of the types that it wraps.
     by_name: OnceCell<FxHashMap<&'a str, Vec<Offer>>>,
     /// For each trait, the beans whose types implement it, with the impl block.
@@ -52,13 +54,13 @@ impl<'a> Lookalikes<'a> {
         context: &'a Context<'a>,
         model: &'a Model,
         candidates: &'a Candidates,
-        crates: &'a [CrateId],
+        members: &'a Members<'a>,
     ) -> Self {
         Self {
             context,
             model,
             candidates,
-            crates,
+            members,
             by_name: OnceCell::new(),
             implementers: OnceCell::new(),
         }
@@ -72,10 +74,20 @@ impl<'a> Lookalikes<'a> {
                 .error(&dependency.site, message)
                 .label(format!("needed for {}", who(consumer, dependency)))
         };
-        if !self.candidates.of(&wanted.key).is_empty() {
-            return self.explain_qualifiers(error(unqualified(dependency)), dependency);
+        let is_offered = !self.candidates.of(&wanted.key).is_empty();
+        let headline = || match is_offered {
+            true => error(unqualified(dependency)),
+            false => error(format!("no bean provides `{}`", wanted.display)),
+        };
+        let explained = omitted::explain_dropped(self.model, dependency, headline)
+            .or_else(|| omitted::explain_further_stack(self.model, dependency, headline));
+        if let Some(diagnostic) = explained {
+            return diagnostic;
         }
-        let mut diagnostic = error(format!("no bean provides `{}`", wanted.display));
+        if is_offered {
+            return self.explain_qualifiers(headline(), dependency);
+        }
+        let mut diagnostic = headline();
         let wraps = |outer: &Type, inner: &Type| wrapped(outer).any(|part| part == inner);
         let similar = self
             .offers_named(std::iter::once(&wanted.key).chain(wrapped(&wanted.key)))
@@ -91,6 +103,9 @@ impl<'a> Lookalikes<'a> {
         }
         if has_twin {
             return diagnostic.help("write the same type on both sides");
+        }
+        if let Some(help) = omitted::installation_advice(self.context, self.members, &wanted.key) {
+            diagnostic = diagnostic.help(help);
         }
         let Type::Dyn(_) = wanted.key else {
             return diagnostic.help(advice(&wanted.key));
@@ -112,6 +127,7 @@ impl<'a> Lookalikes<'a> {
             );
             // The impl's path to the trait is good only in its own module.
             if let ItemKind::Impl(written) = &program.item(block).kind
+                && bean.provenance.is_none()
                 && let Some(path) = &written.trait_path
                 && program.module(program.module_of(block)).path == bean.declaration.symbol.module
             {
@@ -260,6 +276,7 @@ impl<'a> Lookalikes<'a> {
             let program = self.context.program;
             let mut implementers: FxHashMap<Type, Vec<_>> = FxHashMap::default();
             for &item in self
+                .members
                 .crates
                 .iter()
                 .flat_map(|&krate| program.modules(krate))

@@ -7,6 +7,7 @@ mod depth;
 mod faults;
 mod laziness;
 mod missing;
+mod omitted;
 mod order;
 mod scopes;
 pub mod selection;
@@ -14,7 +15,7 @@ mod slots;
 
 use selection::{Candidates, Outcome};
 
-use crate::{codes::Code, context::Context, model::Model, target::Target};
+use crate::{codes::Code, context::Context, membership::Members, model::Model, target::Target};
 
 pub(crate) const CODES: &[&Code] = &[
     &depth::DEEP,
@@ -29,10 +30,16 @@ pub(crate) const CODES: &[&Code] = &[
 ];
 
 /// Completes a model. Without a target, the gaps that an application could still close are no faults.
-pub(crate) fn link(context: &Context<'_>, model: &mut Model, target: Option<&Target>) {
+pub(crate) fn link(
+    context: &Context<'_>,
+    model: &mut Model,
+    members: &Members<'_>,
+    target: Option<&Target>,
+) {
     let candidates = Candidates::new(model);
-    let lookalikes =
-        target.map(|target| missing::Lookalikes::new(context, model, &candidates, &target.crates));
+    let lookalikes = target
+        .is_some()
+        .then(|| missing::Lookalikes::new(context, model, &candidates, members));
     let mut chosen = Vec::new();
     for (consumer, dependency) in model.dependencies() {
         let selection = candidates.select(model, dependency);

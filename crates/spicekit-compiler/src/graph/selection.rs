@@ -4,21 +4,30 @@
 //! requested qualifier drop out, and then the fallbacks, unless nothing else is left. A collection
 //! takes all that remain. Any other dependency takes the only one, or else the only `primary`, or
 //! else the only one whose name or alias is the parameter's name.
+//!
+//! Defaults add two rules, since their annotations cannot be edited. The application's `primary`
+//! wins over a default's. And where all else fails, the only bean with no further qualifier wins,
+//! so that a qualified bean never takes a request away from an unqualified default.
+//!
+//! A further Stack's bean sees its own Stack first, and the application only if nothing there
+//! fits. Its collections have both, but none of the main Stack's defaults.
+
+use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 use spicekit_source::Type;
 
-use crate::model::{Bean, Dependency, Model, Offer, Recipe, Shape};
+use crate::model::{Bean, Dependency, Model, Offer, Recipe, Shape, StackId};
 
-/// The offers of a model by type, each list in the order of collections.
+/// The offers of a model by further Stack and type, each list in the order of collections.
 #[derive(Debug)]
-pub struct Candidates(FxHashMap<Type, Vec<Offer>>);
+pub struct Candidates(FxHashMap<Option<StackId>, FxHashMap<Type, Vec<Offer>>>);
 
 /// What selection made of one dependency.
 #[derive(Debug)]
 pub struct Selection<'a> {
-    /// Every bean of the type.
-    pub candidates: &'a [Offer],
+    /// Every bean of the type that the dependency sees.
+    pub candidates: Cow<'a, [Offer]>,
     /// The result.
     pub outcome: Outcome,
 }
@@ -45,62 +54,94 @@ pub enum Rule {
     Primary,
     /// One candidate has the parameter's name.
     Name,
+    /// A default is among the candidates, and one has no qualifier but those asked for.
+    Unqualified,
 }
 
 impl Candidates {
     /// Indexes the beans of a model.
     pub fn new(model: &Model) -> Self {
-        let mut by_type: FxHashMap<Type, Vec<Offer>> = FxHashMap::default();
-        for (id, bean) in model
-            .beans
-            .iter()
-            .enumerate()
-            .filter(|(_, bean)| !matches!(bean.recipe, Recipe::Setting(_)))
-        {
-            for (exposure, offered) in bean.exposures.iter().enumerate() {
-                by_type
-                    .entry(offered.ty.key.clone())
-                    .or_default()
-                    .push(Offer { bean: id, exposure });
-            }
-        }
-        for offers in by_type.values_mut() {
-            offers.sort_by_key(|offer| {
-                let bean = &model.beans[offer.bean];
-                (bean.options.order, &bean.name, &bean.declaration.symbol)
-            });
-        }
-        Self(by_type)
+        Self::among(model, |_| true)
     }
 
-    /// The beans that offer a type.
+    /// Indexes some of a model's offers.
+    pub(crate) fn among(model: &Model, counts: impl Fn(Offer) -> bool) -> Self {
+        let mut index = Self(FxHashMap::default());
+        let beans = model.beans.iter().enumerate();
+        for (id, bean) in beans.filter(|(_, bean)| !matches!(bean.recipe, Recipe::Setting(_))) {
+            let by_type = index.0.entry(bean.further_stack()).or_default();
+            for (exposure, offered) in bean.exposures.iter().enumerate() {
+                let offer = Offer { bean: id, exposure };
+                if counts(offer) {
+                    by_type
+                        .entry(offered.ty.key.clone())
+                        .or_default()
+                        .push(offer);
+                }
+            }
+        }
+        for offers in index.0.values_mut().flat_map(FxHashMap::values_mut) {
+            sort(model, offers);
+        }
+        index
+    }
+
+    /// The beans that offer a type to the whole application.
     pub fn of(&self, ty: &Type) -> &[Offer] {
-        self.0.get(ty).map_or(&[], Vec::as_slice)
+        self.within(None, ty)
+    }
+
+    /// The beans that offer a type in a further Stack, or else to the whole application.
+    pub fn within(&self, stack: Option<StackId>, ty: &Type) -> &[Offer] {
+        let offers = self.0.get(&stack).and_then(|by_type| by_type.get(ty));
+        offers.map_or(&[], Vec::as_slice)
     }
 
     /// For each type, the offer that wins with neither a qualifier nor a name, if one does.
     pub(super) fn preferred(&self, model: &Model) -> impl Iterator<Item = Offer> {
-        self.0.values().filter_map(|offers| {
-            let options = |offer: &Offer| &model.beans[offer.bean].options;
-            let has_regular = offers.iter().any(|offer| !options(offer).fallback);
-            let mut remaining = offers.clone();
-            remaining.retain(|offer| options(offer).fallback != has_regular);
-            if remaining.len() > 1 {
-                remaining.retain(|offer| options(offer).primary);
-            }
-            (remaining.len() == 1).then(|| remaining[0])
-        })
+        self.0
+            .values()
+            .flat_map(FxHashMap::values)
+            .filter_map(|offers| {
+                let options = |offer: &Offer| &model.beans[offer.bean].options;
+                let has_regular = offers.iter().any(|offer| !options(offer).fallback);
+                let mut remaining = offers.clone();
+                remaining.retain(|offer| options(offer).fallback != has_regular);
+                match (&remaining[..], &primaries(model, &remaining)[..]) {
+                    ([only], _) | (_, [only]) => Some(*only),
+                    _ => unqualified(model, &remaining, &[]),
+                }
+            })
+    }
+
+    fn seen_by(&self, model: &Model, dependency: &Dependency) -> Cow<'_, [Offer]> {
+        let outer = self.of(&dependency.ty.key);
+        if dependency.within.is_none() {
+            return outer.into();
+        }
+        let inner = self.within(dependency.within, &dependency.ty.key);
+        if matches!(dependency.shape, Shape::List | Shape::Map) {
+            let own = outer
+                .iter()
+                .filter(|offer| model.beans[offer.bean].provenance.is_none());
+            let mut offers: Vec<Offer> = inner.iter().chain(own).copied().collect();
+            sort(model, &mut offers);
+            return offers.into();
+        }
+        let fits =
+            |offer: &Offer| missing_qualifier(dependency, &model.beans[offer.bean]).is_none();
+        if inner.iter().any(fits) { inner } else { outer }.into()
     }
 
     /// Applies the rules to one dependency.
     pub fn select(&self, model: &Model, dependency: &Dependency) -> Selection<'_> {
         if dependency.fixed {
             return Selection {
-                candidates: &[],
+                candidates: Cow::Borrowed(&[]),
                 outcome: Outcome::Chosen(dependency.chosen.clone(), Rule::Fixed),
             };
         }
-        let candidates = self.of(&dependency.ty.key);
+        let candidates = self.seen_by(model, dependency);
         let having = |offers: &[Offer], test: &dyn Fn(&Bean) -> bool| -> Vec<Offer> {
             offers
                 .iter()
@@ -108,7 +149,7 @@ impl Candidates {
                 .filter(|offer| test(&model.beans[offer.bean]))
                 .collect()
         };
-        let qualified = having(candidates, &|bean| {
+        let qualified = having(&candidates, &|bean| {
             missing_qualifier(dependency, bean).is_none()
         });
         let regular = having(&qualified, &|bean| !bean.options.fallback);
@@ -123,7 +164,7 @@ impl Candidates {
                 Outcome::Chosen(remaining, Rule::Remaining)
             }
             _ => {
-                let primary = having(&remaining, &|bean| bean.options.primary);
+                let primary = primaries(model, &remaining);
                 let named = || {
                     having(&remaining, &|bean| {
                         dependency
@@ -135,7 +176,10 @@ impl Candidates {
                 match primary.len() {
                     1 => Outcome::Chosen(primary, Rule::Primary),
                     _ if named().len() == 1 => Outcome::Chosen(named(), Rule::Name),
-                    _ => Outcome::Ambiguous(remaining),
+                    _ => match unqualified(model, &remaining, &dependency.qualifiers) {
+                        Some(offer) => Outcome::Chosen(vec![offer], Rule::Unqualified),
+                        None => Outcome::Ambiguous(remaining),
+                    },
                 }
             }
         };
@@ -166,6 +210,12 @@ impl Selection<'_> {
                 (None, Some(winner)) if bean.options.fallback && !winner.options.fallback => {
                     "it is a fallback".to_owned()
                 }
+                (None, Some(winner)) if rule == Rule::Primary && bean.options.primary => {
+                    format!("`{}` is the application's own primary", winner.name)
+                }
+                _ if rule == Rule::Unqualified => {
+                    "it has a qualifier that is not asked for".to_owned()
+                }
                 (None, Some(winner)) if rule == Rule::Primary => {
                     format!("`{}` is primary", winner.name)
                 }
@@ -177,7 +227,41 @@ impl Selection<'_> {
     }
 }
 
-pub(super) fn missing_qualifier<'a>(dependency: &'a Dependency, bean: &Bean) -> Option<&'a String> {
+fn sort(model: &Model, offers: &mut [Offer]) {
+    offers.sort_by_key(|offer| {
+        let bean = &model.beans[offer.bean];
+        (bean.options.order, &bean.name, &bean.declaration.symbol)
+    });
+}
+
+/// The application's own primaries, or else those among the defaults.
+fn primaries(model: &Model, offers: &[Offer]) -> Vec<Offer> {
+    let bean = |offer: &Offer| &model.beans[offer.bean];
+    let all = offers
+        .iter()
+        .copied()
+        .filter(|offer| bean(offer).options.primary);
+    let (own, defaults): (Vec<_>, Vec<_>) = all.partition(|offer| bean(offer).provenance.is_none());
+    if own.is_empty() { defaults } else { own }
+}
+
+fn unqualified(model: &Model, offers: &[Offer], asked: &[String]) -> Option<Offer> {
+    let bean = |offer: &Offer| &model.beans[offer.bean];
+    let mut plain = offers.iter().filter(|offer| {
+        bean(offer)
+            .options
+            .qualifiers
+            .iter()
+            .all(|own| asked.contains(own))
+    });
+    let only = plain.next().filter(|_| plain.next().is_none())?;
+    offers
+        .iter()
+        .any(|offer| bean(offer).provenance.is_some())
+        .then_some(*only)
+}
+
+pub(crate) fn missing_qualifier<'a>(dependency: &'a Dependency, bean: &Bean) -> Option<&'a String> {
     dependency
         .qualifiers
         .iter()

@@ -3,6 +3,7 @@
 //! A bean's field has its name. A trait's field has the trait's name for the bean that a request
 //! with no qualifier gets, so that adding an implementation renames nothing, and is
 //! `<bean>_as_<trait>` for the others. Names that clash get the module in front, then a digest behind.
+//! The fields of a further Stack's beans start with its name.
 
 use heck::ToSnakeCase;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -49,14 +50,25 @@ pub(super) fn name(model: &mut Model, candidates: &Candidates) {
                 exposure.ty.spelling
             ));
             let third = format!("{second}_{digest}");
-            choices.push([first, second, third].map(|name| identifiers::snake(&name)));
+            let further = bean
+                .provenance
+                .as_ref()
+                .filter(|provenance| !provenance.is_main);
+            let prefix = further
+                .map(|provenance| provenance.stack.to_snake_case() + "_")
+                .unwrap_or_default();
+            choices.push(
+                [first, second, third].map(|name| identifiers::snake(&format!("{prefix}{name}"))),
+            );
         }
     }
-    // A bean keeps its own name against a trait's.
-    let is_view: Vec<bool> = model
+    // A bean keeps its own name against a trait's, and the application's against a default's.
+    let ranks: Vec<(bool, bool)> = model
         .beans
         .iter()
-        .flat_map(|bean| (0..bean.exposures.len()).map(|index| index > 0))
+        .flat_map(|bean| {
+            (0..bean.exposures.len()).map(|index| (index > 0, bean.provenance.is_some()))
+        })
         .collect();
     let mut levels = vec![0; choices.len()];
     loop {
@@ -69,12 +81,13 @@ pub(super) fn name(model: &mut Model, candidates: &Candidates) {
         }
         let mut changed = false;
         for holders in holders.values().filter(|holders| holders.len() > 1) {
-            let is_first_choice =
-                |index: usize, levels: &[usize]| !is_view[index] && levels[index] == 0;
-            let owners: Vec<usize> = holders
+            let claimants = holders
                 .iter()
                 .copied()
-                .filter(|&index| is_first_choice(index, &levels))
+                .filter(|&index| levels[index] == 0 && !ranks[index].0);
+            let best = claimants.clone().map(|index| ranks[index]).min();
+            let owners: Vec<usize> = claimants
+                .filter(|&index| Some(ranks[index]) == best)
                 .collect();
             for &index in holders.iter().filter(|&&index| owners != [index]) {
                 changed |= levels[index] < 2;

@@ -290,6 +290,9 @@ pub struct Setting {
     /// The field or parameter. A built-in setting has none.
     #[serde(skip)]
     pub site: Option<Site>,
+    /// Its installation, if it is a package's.
+    #[serde(skip)]
+    pub provenance: Option<Provenance>,
 }
 
 /// What a setting is when no source sets it.
@@ -479,6 +482,13 @@ impl Route {
             RouteArgument::Bean(dependency) => Some(&**dependency),
             _ => None,
         })
+    }
+}
+
+impl Purpose {
+    /// Whether the feature is there only while the application has routes.
+    pub fn is_for_routes(self) -> bool {
+        matches!(self, Self::SessionKeys)
     }
 }
 

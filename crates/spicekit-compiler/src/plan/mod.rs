@@ -15,6 +15,7 @@ mod http;
 mod methods;
 mod phases;
 mod proof;
+mod provenance;
 mod settings;
 mod spelling;
 mod surroundings;
@@ -79,6 +80,7 @@ pub(crate) fn render(model: &Model, surroundings: &Surroundings) -> Plan {
         generator: manifest::GENERATOR,
         target: surroundings.target.clone(),
         input_sha256: manifest::digest(input),
+        installations: provenance::installations(model),
         files: owned,
     };
     Plan {

@@ -10,7 +10,7 @@ use spicekit_lexical::{guard, tokens};
 use spicekit_source::Package;
 
 use crate::{
-    annotations::Annotations, context::Context, manifest, model::Declaration, site::relative_path,
+    context::Context, manifest, membership::Members, model::Declaration, site::relative_path,
     target::Target,
 };
 
@@ -31,14 +31,11 @@ pub(crate) struct Surroundings {
 }
 
 impl Surroundings {
-    pub(crate) fn gather(
-        context: &Context<'_>,
-        annotations: &Annotations,
-        target: &Target,
-    ) -> Self {
+    pub(crate) fn gather(context: &Context<'_>, members: &Members<'_>, target: &Target) -> Self {
         let program = context.program;
         let graph = program.graph();
         let package = graph.package();
+        let guarded = members.guarded(program);
         let mut gathered = Self {
             target: manifest::Target {
                 package: package.name.clone(),
@@ -49,16 +46,13 @@ impl Surroundings {
             },
             entry: target.entry.clone(),
             facade: target.facade.1.clone(),
-            foreign: annotations.foreign_paths(&target.crates),
+            foreign: members.annotations.foreign_paths(&guarded),
             manifests: BTreeMap::new(),
             crates: BTreeMap::new(),
             conditions: BTreeMap::new(),
         };
         // The digest is of the text that was analysed, even if the file has changed since.
-        let modules = target
-            .crates
-            .iter()
-            .flat_map(|&krate| program.modules(krate));
+        let modules = guarded.iter().flat_map(|&krate| program.modules(krate));
         let analysed: BTreeMap<&Path, _> = modules
             .map(|module| program.module(module).file)
             .map(|file| (program.path(file), file))
@@ -69,7 +63,7 @@ impl Surroundings {
         };
 
         let mut libraries_have_features = false;
-        for &id in &target.crates {
+        for &id in &guarded {
             let krate = graph.get(id);
             let digest = guard::digest_crate(&krate.root_file, &gathered.foreign, &read);
             for condition in digest.conditions {

@@ -4,9 +4,9 @@
 
 use std::collections::BTreeMap;
 
-use spicekit_source::{CrateId, ItemId, ModuleId, Type, syntax::ItemKind};
+use spicekit_source::{CrateId, ItemId, ModuleId, Type};
 
-use crate::{context::Context, known, model::Declaration, site::Site};
+use crate::{context::Context, model::Declaration, site::Site};
 
 /// The Stacks that one application or library declares.
 #[derive(Debug, Default, Clone)]
@@ -45,6 +45,8 @@ pub(crate) struct Install {
     pub(crate) source: Source,
     /// The `PACKAGE` constant. A legacy installation has none.
     pub(crate) manifest: Option<ItemId>,
+    /// The names of the beans that its manifest lists as agent extensions.
+    pub(crate) extensions: Vec<String>,
     /// The defaults that its forms give to settings: by key, the text and where it is written.
     pub(crate) setting_defaults: BTreeMap<String, (String, Site)>,
 }
@@ -69,11 +71,5 @@ impl Source {
 
 /// The `PACKAGE` constant that makes this module, or crate root, a package.
 pub(crate) fn manifest_in(context: &Context<'_>, module: ModuleId) -> Option<ItemId> {
-    let program = context.program;
-    let item = program.value_in(module, "PACKAGE")?;
-    let ItemKind::Const { ty, .. } = &program.item(item).kind else {
-        return None;
-    };
-    let ty = program.resolve_type(item, ty).ok()?;
-    known::framework(&ty, "Package").map(|_| item)
+    context.program.manifest_in(module)
 }

@@ -112,14 +112,13 @@ impl Program {
         message: String,
         help: String,
     ) {
-        if self.is_eager(krate) {
-            self.problems.borrow_mut().push(SourceProblem {
-                kind,
-                message,
-                help: Some(help),
-                location,
-            });
-        }
+        let problem = SourceProblem {
+            kind,
+            message,
+            help: Some(help),
+            location,
+        };
+        self.problems.borrow_mut().push((krate, problem));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod configure;
 mod declarations;
+mod eager;
 mod expansion;
 mod files;
 mod scope;
@@ -21,8 +22,8 @@ use crate::spell::SpellingState;
 use crate::summary::{self, Node, SummaryStore};
 use crate::syntax::{self, Attribute, Item, Span};
 use crate::{
-    Cancellation, Cancelled, CrateGraph, CrateId, CrateKind, Definition, FileId, ItemId, Location,
-    ModuleId, Origin, Overlays, SourceProblem, Summaries,
+    Cancellation, Cancelled, CrateGraph, CrateId, Definition, FileId, ItemId, Location, ModuleId,
+    Overlays, SourceProblem, Summaries,
 };
 use files::File;
 pub(crate) use scope::{Binding, Reach, Source};
@@ -62,7 +63,7 @@ pub struct Program {
     file_ids: RefCell<FxHashMap<std::path::PathBuf, FileId>>,
     modules: FrozenVec<Box<ModuleData>>,
     items: FrozenVec<Box<ItemData>>,
-    problems: RefCell<Vec<SourceProblem>>,
+    problems: RefCell<Vec<(CrateId, SourceProblem)>>,
     pub(crate) resolver: ResolverState,
     pub(crate) spelling: SpellingState,
 }
@@ -90,7 +91,7 @@ pub struct Module {
 #[derive(Default)]
 struct CrateData {
     /// Whether the whole tree is loaded at the start, and its problems are reported.
-    eager: bool,
+    eager: Cell<bool>,
     root: OnceCell<ModuleId>,
     all_modules: OnceCell<Vec<ModuleId>>,
     /// The `#[macro_export]` macros of the modules loaded so far.
@@ -129,7 +130,7 @@ impl std::fmt::Debug for Program {
 
 impl Program {
     /// Loads the package's own crates, and the path dependencies that they reach apart from
-    /// Spicekit's. Other crates load a file at a time, as names lead into them.
+    /// Spicekit's and those with a manifest. Other crates load a file at a time, as names lead into them.
     ///
     /// The module `spicegen` at the root of a loaded crate is never read.
     pub fn load(
@@ -139,15 +140,8 @@ impl Program {
         cache_directory: Option<&Path>,
         cancellation: &Cancellation,
     ) -> Result<Program, Cancelled> {
-        let eager = eager_crates(&graph);
         let program = Program {
-            crates: graph
-                .ids()
-                .map(|id| CrateData {
-                    eager: eager.contains(&id),
-                    ..CrateData::default()
-                })
-                .collect(),
+            crates: graph.ids().map(|_| CrateData::default()).collect(),
             graph,
             overlays: overlays.clone(),
             store: RefCell::new(SummaryStore::new(summaries.clone(), cache_directory)),
@@ -160,9 +154,7 @@ impl Program {
             resolver: ResolverState::default(),
             spelling: SpellingState::default(),
         };
-        for krate in eager {
-            program.all_modules(krate);
-        }
+        program.load_eager_crates();
         // A cancelled load skips files. Later loads must not, as they cannot say so.
         program.cancellation.take().check()?;
         Ok(program)
@@ -180,12 +172,24 @@ impl Program {
 
     /// Whether [`Program::load`] read the whole crate.
     pub fn is_eager(&self, krate: CrateId) -> bool {
-        self.crates[krate.index()].eager
+        self.crates[krate.index()].eager.get()
     }
 
     /// The faults in the crates that [`Program::load`] read, by path and position.
     pub fn problems(&self) -> Vec<SourceProblem> {
-        let mut problems = self.problems.borrow().clone();
+        self.problems_where(|krate| self.is_eager(krate))
+    }
+
+    /// The faults in one crate, by path and position. This loads the whole crate.
+    pub fn problems_in(&self, krate: CrateId) -> Vec<SourceProblem> {
+        self.all_modules(krate);
+        self.problems_where(|other| other == krate)
+    }
+
+    fn problems_where(&self, counts: impl Fn(CrateId) -> bool) -> Vec<SourceProblem> {
+        let all = self.problems.borrow();
+        let counted = all.iter().filter(|(krate, _)| counts(*krate));
+        let mut problems: Vec<_> = counted.map(|(_, problem)| problem.clone()).collect();
         problems.sort_by_cached_key(|problem| {
             (
                 self.path(problem.location.file),
@@ -349,26 +353,4 @@ impl Program {
             known()
         }
     }
-}
-
-fn eager_crates(graph: &CrateGraph) -> Vec<CrateId> {
-    let mut crates: Vec<CrateId> = graph
-        .library()
-        .into_iter()
-        .chain(graph.binaries().iter().copied())
-        .collect();
-    let mut next = 0;
-    while let Some(&krate) = crates.get(next) {
-        for dependency in &graph.get(krate).dependencies {
-            let target = graph.get(dependency.id);
-            let is_local = target.package.origin == Origin::Path
-                && !target.package.framework
-                && target.kind != CrateKind::ProcMacro;
-            if is_local && !crates.contains(&dependency.id) {
-                crates.push(dependency.id);
-            }
-        }
-        next += 1;
-    }
-    crates
 }

@@ -183,6 +183,7 @@ impl Describer<'_> {
         let reason = match (rule, dependency.shape) {
             (Rule::Fixed, _) => "it is tied to that bean",
             (Rule::Primary, _) => "it is primary",
+            (Rule::Unqualified, _) => "it alone has no further qualifier",
             (Rule::Name, _) => "it has the parameter's name",
             (Rule::Remaining, Shape::List | Shape::Map) => {
                 "a collection takes every bean that fits"
