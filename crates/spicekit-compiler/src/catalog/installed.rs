@@ -13,6 +13,7 @@ use crate::{
     annotations::Contribution,
     codes::Code,
     defaults::{self, Circumstances},
+    known,
     membership::Installation,
     model::{Absent, BeanId, Provenance, Recipe, Setting, StackId},
     site::Site,
@@ -57,12 +58,17 @@ impl<'a> Catalog<'a> {
             let installation = self
                 .members
                 .installation_of(self.items[id], bean.further_stack());
+            let is_resource = bean
+                .exposures
+                .iter()
+                .any(|exposure| known::is_framework_trait(&exposure.ty.key, "Resource"));
             installation.is_some_and(|found| {
-                found
-                    .install
-                    .extensions
-                    .iter()
-                    .any(|name| bean.answers_to(name))
+                is_resource
+                    || found
+                        .install
+                        .extensions
+                        .iter()
+                        .any(|name| bean.answers_to(name))
             })
         };
         let runners = self

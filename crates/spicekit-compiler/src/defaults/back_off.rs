@@ -5,7 +5,6 @@ use spicekit_source::Type;
 use super::{Sieve, rival};
 use crate::{
     graph::selection::Candidates,
-    known,
     model::{Bean, BeanId, Offer, Reason, Shape},
 };
 
@@ -101,8 +100,7 @@ impl Sieve<'_> {
     /// Whether a default is one of many by its nature, even while no other is installed.
     fn is_always_collected(&self, default: BeanId, ty: &Type) -> bool {
         let mut features = self.model.requirements.iter().map(|need| &need.dependency);
-        known::is_framework_trait(ty, "Resource")
-            || (matches!(ty, Type::Dyn(_)) && self.circumstances.declared.contains(&default))
+        (matches!(ty, Type::Dyn(_)) && self.circumstances.declared.contains(&default))
             || features
                 .any(|need| need.ty.key == *ty && matches!(need.shape, Shape::List | Shape::Map))
     }

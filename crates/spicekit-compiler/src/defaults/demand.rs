@@ -3,7 +3,6 @@
 use super::Sieve;
 use crate::{
     graph::selection::Outcome,
-    known,
     model::{BeanId, Dependency, Reason, Recipe},
 };
 
@@ -50,8 +49,6 @@ impl Sieve<'_> {
         if bean.provenance.is_none() {
             return true;
         }
-        let is_resource =
-            |offer| known::is_framework_trait(&self.model.exposure(offer).ty.key, "Resource");
         // What is asked of a further Stack's handle is known only at run time.
         let is_behind_a_handle =
             bean.further_stack().is_some() && matches!(bean.recipe, Recipe::Call(_));
@@ -59,7 +56,6 @@ impl Sieve<'_> {
             && (bean.acts()
                 || is_behind_a_handle
                 || self.circumstances.declared.contains(&id)
-                || self.circumstances.runners.contains(&id)
-                || self.offers(id).into_iter().any(is_resource))
+                || self.circumstances.runners.contains(&id))
     }
 }

@@ -79,8 +79,9 @@ impl<'a> Lookalikes<'a> {
             true => error(unqualified(dependency)),
             false => error(format!("no bean provides `{}`", wanted.display)),
         };
-        let explained = omitted::explain_dropped(self.model, dependency, headline)
-            .or_else(|| omitted::explain_further_stack(self.model, dependency, headline));
+        let explained = omitted::explain_dropped(self.model, dependency, headline).or_else(|| {
+            omitted::explain_further_stack(self.model, self.candidates, dependency, headline)
+        });
         if let Some(diagnostic) = explained {
             return diagnostic;
         }

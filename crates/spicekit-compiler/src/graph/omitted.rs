@@ -2,7 +2,10 @@
 
 use spicekit_source::Type;
 
-use super::{faults::SHOWN, selection::missing_qualifier};
+use super::{
+    faults::SHOWN,
+    selection::{Candidates, missing_qualifier},
+};
 use crate::{
     context::Context,
     diagnostic::Diagnostic,
@@ -18,6 +21,7 @@ pub(super) fn explain_dropped(
     dependency: &Dependency,
     headline: impl Fn() -> Diagnostic,
 ) -> Option<Diagnostic> {
+    dropped_for(model, dependency).next()?;
     let mut diagnostic = headline();
     let mut shown: Vec<&Omission> = Vec::new();
     let mut causes: Vec<&Dependency> = Vec::new();
@@ -51,28 +55,22 @@ pub(super) fn explain_dropped(
         none if none.is_empty() => "provide this bean yourself".to_owned(),
         causes => format!("provide {causes}, or provide this bean yourself"),
     };
-    (!shown.is_empty()).then(|| diagnostic.help(help))
+    Some(diagnostic.help(help))
 }
 
 /// Points to the beans that would fit, were they not in a further Stack.
 pub(super) fn explain_further_stack(
     model: &Model,
+    candidates: &Candidates,
     dependency: &Dependency,
     headline: impl Fn() -> Diagnostic,
 ) -> Option<Diagnostic> {
-    let (bean, provenance) = model.beans.iter().find_map(|bean| {
-        let fits = bean
-            .exposures
-            .iter()
-            .any(|exposure| exposure.ty.key == dependency.ty.key)
-            && missing_qualifier(dependency, bean).is_none();
-        Some((
-            bean,
-            bean.provenance
-                .as_ref()
-                .filter(|found| fits && !found.is_main)?,
-        ))
-    })?;
+    let beans = candidates
+        .everywhere(&dependency.ty.key)
+        .map(|offer| &model.beans[offer.bean]);
+    let (bean, provenance) = beans
+        .filter(|bean| missing_qualifier(dependency, bean).is_none())
+        .find_map(|bean| Some((bean, bean.provenance.as_ref()?)))?;
     let stack = &provenance.stack;
     Some(
         headline()

@@ -12,7 +12,7 @@
 //! A further Stack's bean sees its own Stack first, and the application only if nothing there
 //! fits. Its collections have both, but none of the main Stack's defaults.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use rustc_hash::FxHashMap;
 use spicekit_source::Type;
@@ -21,7 +21,7 @@ use crate::model::{Bean, Dependency, Model, Offer, Recipe, Shape, StackId};
 
 /// The offers of a model by further Stack and type, each list in the order of collections.
 #[derive(Debug)]
-pub struct Candidates(FxHashMap<Option<StackId>, FxHashMap<Type, Vec<Offer>>>);
+pub struct Candidates(BTreeMap<Option<StackId>, FxHashMap<Type, Vec<Offer>>>);
 
 /// What selection made of one dependency.
 #[derive(Debug)]
@@ -66,7 +66,7 @@ impl Candidates {
 
     /// Indexes some of a model's offers.
     pub(crate) fn among(model: &Model, counts: impl Fn(Offer) -> bool) -> Self {
-        let mut index = Self(FxHashMap::default());
+        let mut index = Self(BTreeMap::new());
         let beans = model.beans.iter().enumerate();
         for (id, bean) in beans.filter(|(_, bean)| !matches!(bean.recipe, Recipe::Setting(_))) {
             let by_type = index.0.entry(bean.further_stack()).or_default();
@@ -95,6 +95,14 @@ impl Candidates {
     pub fn within(&self, stack: Option<StackId>, ty: &Type) -> &[Offer] {
         let offers = self.0.get(&stack).and_then(|by_type| by_type.get(ty));
         offers.map_or(&[], Vec::as_slice)
+    }
+
+    /// The beans that offer a type to the whole application, and then those of each further Stack.
+    pub fn everywhere(&self, ty: &Type) -> impl Iterator<Item = Offer> {
+        self.0
+            .keys()
+            .flat_map(|&stack| self.within(stack, ty))
+            .copied()
     }
 
     /// For each type, the offer that wins with neither a qualifier nor a name, if one does.

@@ -8,6 +8,8 @@ use spicekit_compiler::model::{
 use spicekit_compiler::selection::{Candidates, Outcome, Rule};
 use spicekit_compiler::site::Site;
 
+use super::defaults;
+
 /// A paragraph for each bean with this name, or else for each type that it is the end of.
 pub(super) fn describe(
     model: &Model,
@@ -24,7 +26,8 @@ pub(super) fn describe(
         .iter()
         .enumerate()
         .filter(|(_, bean)| bean.answers_to(subject) || bean.slot() == subject);
-    let beans: Vec<_> = named.map(|(id, bean)| describer.bean(id, bean)).collect();
+    let mut beans: Vec<_> = named.map(|(id, bean)| describer.bean(id, bean)).collect();
+    beans.extend(defaults::left_out(model, subject, place));
     if !beans.is_empty() {
         return beans;
     }
@@ -41,6 +44,7 @@ pub(super) fn subjects(model: &Model) -> impl Iterator<Item = &str> {
         .beans
         .iter()
         .map(|bean| bean.name.as_str())
+        .chain(model.omissions.iter().map(|default| default.name.as_str()))
         .chain(types)
 }
 
@@ -50,7 +54,13 @@ fn types(model: &Model) -> impl Iterator<Item = &TypeName> {
         .iter()
         .flat_map(|bean| &bean.exposures)
         .map(|exposure| &exposure.ty);
-    provided.chain(model.dependencies().map(|(_, dependency)| &dependency.ty))
+    let omitted = model
+        .omissions
+        .iter()
+        .filter_map(|default| default.ty.as_ref());
+    provided
+        .chain(model.dependencies().map(|(_, dependency)| &dependency.ty))
+        .chain(omitted)
 }
 
 /// Whether each path in `subject` ends the same path of `display`. `dyn` and trailing arguments may be left out.
@@ -93,6 +103,7 @@ impl Describer<'_> {
                 exposure.ty.display, exposure.slot
             ));
         }
+        lines.extend(defaults::of_bean(self.model, bean, self.place));
         for dependency in &bean.dependencies {
             lines.push(format!(
                 "  needs `{}`{}",
@@ -136,11 +147,16 @@ impl Describer<'_> {
 
     fn ty(&self, ty: &TypeName) -> Vec<String> {
         let mut lines = vec![format!("type `{}`", ty.display)];
-        let offers = self.candidates.of(&ty.key);
+        let offers: Vec<_> = self.candidates.everywhere(&ty.key).collect();
         for bean in offers.iter().map(|offer| &self.model.beans[offer.bean]) {
+            let from = bean
+                .provenance
+                .as_ref()
+                .map(|provenance| format!(" of {provenance}"));
             lines.push(format!(
-                "  is provided by `{}` at {}: {}",
+                "  is provided by `{}`{} at {}: {}",
                 bean.name,
+                from.unwrap_or_default(),
                 (self.place)(&bean.declaration.site),
                 traits_of(bean)
             ));
@@ -148,6 +164,7 @@ impl Describer<'_> {
         if offers.is_empty() {
             lines.push("  is provided by no bean".to_owned());
         }
+        lines.extend(defaults::of_type(self.model, ty, self.place));
         let users: Vec<(Consumer<'_>, &Dependency)> = self
             .model
             .dependencies()

@@ -1,6 +1,7 @@
 //! `spice explain`.
 
 mod beans;
+mod defaults;
 mod generated;
 
 use anstyle::Style;
