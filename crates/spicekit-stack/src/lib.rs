@@ -35,6 +35,8 @@ mod manifest;
 mod package;
 mod reference;
 mod rules;
+#[cfg(feature = "runtime")]
+mod runtime;
 mod value;
 pub mod wiring;
 mod wording;
@@ -50,5 +52,11 @@ pub use package::{
 };
 pub use reference::{Change, Ref, RefError, RefKind};
 pub use rules::{SettingDefault, compile, compile_with};
+#[cfg(feature = "runtime")]
+pub use runtime::{
+    Address, Event, Exit, Extension, Installed, NoSuchBean, Resource, ResourceContext,
+    ResourceError, ResourceHandle, ResourceStatus, Running, Runtime, RuntimeBuilder, RuntimeError,
+    Stack, Status, Supervision,
+};
 pub use spicekit_sdk::{Argument, Handler, ValueKind};
 pub use value::{Literal, Value};

@@ -38,6 +38,16 @@ pub struct ServiceContext {
 }
 
 impl ServiceContext {
+    pub(crate) fn new(coordinator: &Arc<Coordinator>, name: &'static str) -> Self {
+        Self {
+            name,
+            coordinator: Arc::downgrade(coordinator),
+            logger: coordinator.supervisor.logger.clone(),
+            readiness: coordinator.readiness(),
+            cancellation: coordinator.shutdown.child_token(),
+        }
+    }
+
     /// Shuts the application down with this error.
     pub fn fail(&self, cause: impl Into<Cause>) {
         let failure = Failure::new(
@@ -91,20 +101,13 @@ pub(crate) fn service_hooks(
     name: &'static str,
     service: impl Service,
 ) -> Hooks {
-    let (logger, readiness) = (
-        coordinator.supervisor.logger.clone(),
-        coordinator.readiness(),
-    );
-    let coordinator = Arc::downgrade(coordinator);
+    let context = ServiceContext::new(coordinator, name);
     let starting = Arc::new(tokio::sync::Mutex::new(service));
     let stopping = Arc::clone(&starting);
     let start: Action = Box::new(move |cancellation| {
         let context = ServiceContext {
-            name,
-            coordinator,
-            logger,
-            readiness,
             cancellation,
+            ..context
         };
         Box::pin(async move { starting.lock().await.start(context).await })
     });

@@ -3,7 +3,7 @@ use std::{fmt, process::ExitCode, sync::Arc};
 use tokio::sync::OwnedMutexGuard;
 use tokio_util::sync::CancellationToken;
 
-use super::{Cause, Demand, Lifetime, Owner, Service};
+use super::{Cause, Demand, Lifetime, Owner, Service, ServiceContext};
 use crate::{
     Cleanup, Failure, Host, Lazy, Observer, Operation, Provider, Readiness, Scopes,
     handles::Instance,
@@ -154,6 +154,12 @@ impl Assembly {
     pub fn service(&mut self, name: &'static str, service: impl Service) {
         let hooks = service_hooks(&self.coordinator, name, service);
         self.plan.services.waiting.push_back(hooks);
+    }
+
+    /// Lets background work that a hook starts, and that a passive application has too, log and
+    /// fail the application as a service can.
+    pub fn service_context(&self, name: &'static str) -> ServiceContext {
+        ServiceContext::new(&self.coordinator, name)
     }
 
     /// Makes a singleton that is built on first use. Its cleanups take this place in the order,

@@ -6,4 +6,6 @@ mod source;
 pub use literal::{FormLiteral, InstallationLiteral, OutOfDate, StackLiteral};
 pub use source::source;
 
+#[cfg(feature = "runtime")]
+pub use crate::runtime::{StackBuilder, address, installed, runtime, stack};
 pub use crate::{Digest, Literal};
