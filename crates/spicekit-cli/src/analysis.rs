@@ -2,6 +2,7 @@
 
 use anyhow::Context;
 use spicekit_compiler::{Analysis, CargoError, Request, Selection, Service};
+use spicekit_toolhost::Host;
 
 use crate::arguments::NetworkArguments;
 use crate::cargo;
@@ -11,9 +12,20 @@ use crate::shell::{Shell, count};
 /// Parsing recurses as deep as the source nests. Only the pages that are used take memory.
 const STACK_SIZE: usize = 256 << 20;
 
-/// Analyses the selected packages without the network. With `plan`, also renders their files.
-pub(crate) fn analyze(selection: &Selection, plan: bool) -> Outcome<Analysis> {
-    Ok(on_large_stack(selection, plan)??)
+/// Analyses the selected packages without the network.
+pub(crate) fn analyze(shell: &mut Shell, selection: &Selection) -> Outcome<Analysis> {
+    answer(
+        shell,
+        Request {
+            selection: selection.clone(),
+            ..Request::default()
+        },
+    )
+}
+
+/// Answers any request without the network.
+pub(crate) fn answer(shell: &mut Shell, request: Request) -> Outcome<Analysis> {
+    Ok(on_large_stack(shell, request, false)??)
 }
 
 /// Plans the generated files, after Cargo has fetched what is missing. Errors in the source fail it.
@@ -22,10 +34,16 @@ pub(crate) fn plan(
     selection: &Selection,
     network: NetworkArguments,
 ) -> Outcome<Analysis> {
-    let analysis = match on_large_stack(selection, true)? {
-        Err(CargoError::NotDownloaded { .. }) if !network.is_offline() => {
+    let request = Request {
+        selection: selection.clone(),
+        plan: true,
+        ..Request::default()
+    };
+    let may_fetch = !network.is_offline();
+    let analysis = match on_large_stack(shell, request.clone(), may_fetch)? {
+        Err(CargoError::NotDownloaded { .. }) if may_fetch => {
             cargo::fetch(shell, selection, network)?;
-            analyze(selection, true)?
+            answer(shell, request)?
         }
         outcome => outcome?,
     };
@@ -34,19 +52,24 @@ pub(crate) fn plan(
 }
 
 fn on_large_stack(
-    selection: &Selection,
-    plan: bool,
+    shell: &mut Shell,
+    request: Request,
+    may_fetch: bool,
 ) -> anyhow::Result<Result<Analysis, CargoError>> {
-    let request = Request {
-        selection: selection.clone(),
-        plan,
-        ..Request::default()
-    };
+    let (sender, builds) = std::sync::mpsc::channel();
+    let host = Host::new().may_fetch(may_fetch).on_build(move |build| {
+        // The receiver outlives the analysis.
+        let _ = sender.send(format!("tool {} v{}", build.tool.name, build.tool.version));
+    });
     let thread = std::thread::Builder::new()
         .name("analysis".to_owned())
         .stack_size(STACK_SIZE)
-        .spawn(move || Service::default().analyze(&request))
+        .spawn(move || Service::with_tools(host).analyze(&request))
         .context("could not start the analysis")?;
+    // This ends when the service is dropped, and its tools with it.
+    for tool in builds {
+        shell.status("Building", tool);
+    }
     Ok(thread
         .join()
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

@@ -3,6 +3,7 @@
 use crate::failure::Outcome;
 use crate::shell::Shell;
 
+mod annotations;
 mod build;
 mod explain;
 mod generate;
@@ -34,4 +35,5 @@ commands! {
     Build => build,
     Run => run,
     Explain => explain,
+    Annotations => annotations,
 }

@@ -21,7 +21,7 @@ pub(crate) struct Arguments {
 }
 
 #[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
+pub(super) enum Format {
     #[default]
     Text,
     Json,
@@ -29,7 +29,7 @@ enum Format {
 
 pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
     let selection = arguments.selection.to_selection()?;
-    match (arguments.format, analysis::analyze(&selection, false)) {
+    match (arguments.format, analysis::analyze(shell, &selection)) {
         (Format::Text, outcome) => print_text(shell, &outcome?),
         (Format::Json, Ok(analysis)) => print_json(shell, &analysis),
         (Format::Json, Err(failure)) => {
@@ -89,7 +89,7 @@ fn verified(analysis: &Analysis) -> Vec<String> {
 }
 
 /// A failure of Cargo has no position, so it is put at the top of the manifest that Cargo started from.
-fn cargo_diagnostic(failure: &Failure, selection: &Selection) -> Diagnostic {
+pub(super) fn cargo_diagnostic(failure: &Failure, selection: &Selection) -> Diagnostic {
     let directory = &selection.directory;
     let manifest = match &selection.manifest_path {
         Some(path) => directory.join(path),

@@ -1,5 +1,6 @@
 //! Tests of the `spice` command and its parts.
 
+mod annotations;
 mod commands;
 mod explaining;
 mod generated_folder;

@@ -26,8 +26,18 @@ impl<'a> Catalog<'a> {
         for found in &described.0 {
             for (path, span) in found.values.paths("implements") {
                 let site = found.site.with(span);
-                let Some(ty) = context.resolved(context.program.resolve_trait(found.item, path))
-                else {
+                let resolved =
+                    context
+                        .program
+                        .resolve_trait(found.item, path)
+                        .map_err(|mut error| {
+                            // A path from a descriptor's text or from a tool has no position of its own.
+                            if error.location.span.end == 0 {
+                                error.location.span = span;
+                            }
+                            error
+                        });
+                let Some(ty) = context.resolved(resolved) else {
                     continue;
                 };
                 let repeated =

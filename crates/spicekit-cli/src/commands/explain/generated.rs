@@ -66,7 +66,7 @@ pub(super) fn explain(
         directory: folder.to_owned(),
         ..selection.clone()
     };
-    let analysis = analysis::analyze(&selection, false)?;
+    let analysis = analysis::analyze(shell, &selection)?;
     let application = analysis
         .applications
         .iter()

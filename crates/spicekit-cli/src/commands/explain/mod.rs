@@ -33,7 +33,7 @@ pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
     if let Some((file, line)) = generated::parse(subject) {
         return generated::explain(shell, &selection, file, line);
     }
-    let analysis = analysis::analyze(&selection, false)?;
+    let analysis = analysis::analyze(shell, &selection)?;
     if analysis.has_errors() {
         analysis::report(shell, &analysis)?;
     }
