@@ -137,10 +137,12 @@ pub(crate) struct Tools<'a> {
     pub(crate) failures: RefCell<FxHashMap<String, ToolFailure>>,
 }
 
+type DescribedTool = (Arc<Package>, Vec<HandlerDescription>);
+
 /// What one package has learnt of its tools, by their names.
 #[derive(Default)]
 pub(crate) struct ToolStates {
-    ready: RefCell<FxHashMap<String, (Arc<Package>, Vec<HandlerDescription>)>>,
+    ready: RefCell<FxHashMap<String, DescribedTool>>,
     given_up: RefCell<FxHashSet<String>>,
 }
 
