@@ -19,7 +19,7 @@ use crate::{
     diagnostic::Diagnostic,
     known,
     membership::Members,
-    model::{Bean, Consumer, Dependency, Model, Offer, Recipe, TypeName},
+    model::{Access, Bean, Consumer, Dependency, Model, Offer, Recipe, Shape, TypeName},
     phrases,
     site::Site,
 };
@@ -33,9 +33,12 @@ pub(super) const MISSING: Code = Code {
 pub(super) const NEAR_MISS: Code = Code {
     id: "spice.graph.near-miss",
     explanation: "An `Option` or a collection gets no bean, though one differs from its type only \
-        in `Send` or `Sync` bounds or in a crate's version, or has a qualifier that is spelled \
-        almost like the one asked for. Write the same on both sides.",
+        in `Send` or `Sync` bounds, in a crate's version or in a wrapper such as `Box`; or has a \
+        qualifier that is spelled almost like the one asked for; or implements the trait without \
+        `implements`. Write the same on both sides.",
 };
+
+const UNBOX: &str = "return an `Arc` from the provider, not a `Box`";
 
 /// The beans of a model, indexed on first need, so that many gaps cost no more than their number.
 pub(super) struct Lookalikes<'a> {
@@ -109,16 +112,37 @@ impl<'a> Lookalikes<'a> {
             diagnostic = diagnostic.help(help);
         }
         let Type::Dyn(_) = wanted.key else {
-            return diagnostic.help(advice(&wanted.key));
+            return diagnostic.help(advice(dependency));
         };
-        let program = self.context.program;
-        for &(bean, block) in self
-            .implementers()
-            .get(&wanted.key)
-            .into_iter()
-            .flatten()
-            .take(SHOWN)
-        {
+        if self.boxed_offer(&wanted.key).is_some() {
+            return diagnostic.help(UNBOX);
+        }
+        self.explain_implementers(diagnostic, dependency)
+    }
+
+    /// The beans that implement a dependency's trait. One that has the dependency wraps the others.
+    fn unoffered(&self, dependency: &Dependency) -> impl Iterator<Item = &(&'a Bean, ItemId)> {
+        let implementers = self.implementers().get(&dependency.ty.key);
+        implementers.into_iter().flatten().filter(move |(bean, _)| {
+            let mut own = bean.dependencies.iter();
+            !own.any(|own| own.ty.key == dependency.ty.key)
+        })
+    }
+
+    /// A bean that is this type in a `Box`.
+    fn boxed_offer(&self, wanted: &Type) -> Option<(&'a Bean, &'a TypeName)> {
+        self.offers_named([wanted]).find(
+            |(_, ty)| matches!(known::standard(&ty.key, "Box"), Some([inner]) if inner == wanted),
+        )
+    }
+
+    fn explain_implementers(
+        &self,
+        mut diagnostic: Diagnostic,
+        dependency: &Dependency,
+    ) -> Diagnostic {
+        let (program, wanted) = (self.context.program, &dependency.ty);
+        for &(bean, block) in self.unoffered(dependency).take(SHOWN) {
             diagnostic = diagnostic.related(
                 &bean.declaration.site,
                 format!(
@@ -159,9 +183,6 @@ impl<'a> Lookalikes<'a> {
         if !self.candidates.of(&wanted.key).is_empty() {
             return None;
         }
-        let (bean, ty) = self
-            .offers_named([&wanted.key])
-            .find(|(_, ty)| are_twins(wanted, ty))?;
         let warning = NEAR_MISS.warning(
             &dependency.site,
             format!(
@@ -169,11 +190,24 @@ impl<'a> Lookalikes<'a> {
                 wanted.display
             ),
         );
-        Some(
-            warning
-                .related(&bean.declaration.site, provides(wanted, ty))
-                .help("write the same type on both sides"),
-        )
+        let mut named = self.offers_named([&wanted.key]);
+        let twin = named.find(|(_, ty)| are_twins(wanted, ty));
+        let inside = || {
+            let mut contents = std::iter::successors(content(&wanted.key), |&outer| content(outer));
+            let offer = *contents.find_map(|inner| self.candidates.of(inner).first())?;
+            let bean = &self.model.beans[offer.bean];
+            Some(((bean, &self.model.exposure(offer).ty), advice(dependency)))
+        };
+        let similar = twin
+            .map(|twin| (twin, "write the same type on both sides"))
+            .or_else(|| Some((self.boxed_offer(&wanted.key)?, UNBOX)))
+            .or_else(inside);
+        if let Some(((bean, ty), help)) = similar {
+            let warning = warning.related(&bean.declaration.site, provides(wanted, ty));
+            return Some(warning.help(help));
+        }
+        (matches!(wanted.key, Type::Dyn(_)) && self.unoffered(dependency).next().is_some())
+            .then(|| self.explain_implementers(warning, dependency))
     }
 
     fn beans_of(&self, ty: &Type) -> impl Iterator<Item = &'a Bean> + Clone + use<'a> {
@@ -341,14 +375,33 @@ fn wrapped(ty: &Type) -> impl Iterator<Item = &Type> {
         .map(|argument| known::arc(argument).unwrap_or(argument))
 }
 
-fn advice(wanted: &Type) -> &'static str {
+/// What a standard pointer or collection holds.
+fn content(ty: &Type) -> Option<&Type> {
+    let mut holders = ["Arc", "Box", "Rc", "Vec", "HashSet"]
+        .map(|name| (name, 0))
+        .into_iter()
+        .chain([("HashMap", 1), ("BTreeMap", 1)]);
+    holders.find_map(|(name, index)| known::standard(ty, name)?.get(index))
+}
+
+fn advice(dependency: &Dependency) -> &'static str {
+    let wanted = &dependency.ty.key;
     let is_standard = |names: &[&str]| {
         names
             .iter()
             .any(|name| known::standard(wanted, name).is_some())
     };
     if is_standard(&["Vec", "HashMap", "BTreeMap", "HashSet"]) {
-        "a collection of beans is a `Vec<Arc<T>>` or a `BTreeMap<String, Arc<T>>`"
+        match dependency.shape {
+            Shape::Optional => {
+                "take a `Vec<Arc<T>>` or a `BTreeMap<String, Arc<T>>` with no `Option`: it can be empty"
+            }
+            _ => "a collection of beans is a `Vec<Arc<T>>` or a `BTreeMap<String, Arc<T>>`",
+        }
+    } else if is_standard(&["Box", "Rc", "Arc"])
+        && matches!(dependency.access, Access::Lazy | Access::Provider)
+    {
+        "name the bean's own type in the handle, as in `Lazy<T>` or `Provider<T>`"
     } else if is_standard(&["Box", "Rc", "Arc"]) {
         "take the bean as `Arc<T>` or `&T`"
     } else if matches!(wanted, Type::Primitive(_))
