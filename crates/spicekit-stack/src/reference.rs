@@ -110,6 +110,9 @@ pub enum RefError {
         theirs: String,
         ours: String,
     },
+    /// The Ref has this Stack's digests, but no Stack made it.
+    #[error("the Ref to {reference} was altered: `{package}` offers no such thing")]
+    Altered { reference: String, package: String },
     /// The Ref was made by another version of this Stack.
     #[error("the Ref to {reference} is stale: {change}; resolve its id again")]
     Stale { reference: String, change: Change },
@@ -229,7 +232,7 @@ impl Definition {
             Some(now) if now.offers(reference.kind).contains(&reference.id.as_str()) => {
                 return Ok(now);
             }
-            Some(_) => return Err(self.unknown(reference.kind, &reference.id)),
+            Some(_) => return Err(RefError::Altered { reference: reference.to_string(), package: package() }),
         };
         Err(RefError::Stale {
             reference: reference.to_string(),

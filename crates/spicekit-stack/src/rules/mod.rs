@@ -105,12 +105,20 @@ pub fn compile_with(
 
 /// Sorts faults, and drops those that are only there again because their package is.
 fn without_repeats(installs: &[Install], mut faults: Vec<Fault>) -> Vec<Fault> {
-    faults.sort_by_key(|fault| fault.place);
-    let mut seen = std::collections::BTreeSet::new();
+    faults.sort_by_key(|Fault { place, .. }| {
+        let written = match place.part {
+            Part::Install | Part::Manifest(..) => None,
+            Part::Form(form) => Some((form, None)),
+            Part::Argument(form, index) | Part::Value(form, index) => Some((form, Some(index))),
+        };
+        (place.install, written, place.part)
+    });
+    let mut first_installs = BTreeMap::new();
     faults.retain(|fault| {
         let package = &installs[fault.place.install].manifest.id;
         let of_package = matches!(fault.place.part, Part::Install | Part::Manifest(..));
-        !of_package || seen.insert((package, fault.place.part, fault.message.clone()))
+        let first = first_installs.entry((package, fault.message.clone()));
+        !of_package || *first.or_insert(fault.place.install) == fault.place.install
     });
     // With two blocks for one package, a form that one of them lacks may be in the other.
     let repeated = |index: usize| {

@@ -184,6 +184,8 @@ impl Runtime {
         self.start_until(&CancellationToken::new()).await
     }
 
+    /// A cancelled start succeeds with what has begun, so that the stop which follows ends it in
+    /// order. A cancelled hook has too little time to do that itself.
     pub(super) async fn start_until(
         &self,
         cancellation: &CancellationToken,
@@ -224,21 +226,16 @@ impl Runtime {
                 stop,
                 AbortOnDropHandle::new(tokio::spawn(task)),
             ));
-            let waited = cancellation
-                .run_until_cancelled(slot.left(&[Status::Starting]))
-                .await;
+            let ready = slot.left(&[Status::Starting]);
+            if cancellation.run_until_cancelled(ready).await.is_none() {
+                break;
+            }
             let state = slot.status();
-            let error = match (waited, state.status, state.last_exit) {
-                (None, ..) => RuntimeError::Interrupted,
-                (_, Status::Failed, Some(exit)) => RuntimeError::Start {
-                    resource: state.resource,
-                    exit,
-                },
-                _ => continue,
-            };
-            // The caller needs the cause, not how the rollback went.
-            let _ = started.stop().await;
-            return Err(error);
+            if let (Status::Failed, Some(exit)) = (state.status, state.last_exit) {
+                // The caller needs the cause, not how the rollback went.
+                let _ = started.stop().await;
+                return Err(RuntimeError::Start { resource: state.resource, exit });
+            }
         }
         *current = Some(started);
         Ok(())

@@ -156,9 +156,6 @@ pub enum RuntimeError {
     /// A resource's first run failed. Those before it were stopped.
     #[error("the resource `{resource}` could not start: it {exit}")]
     Start { resource: String, exit: Exit },
-    /// The start was cancelled. What had started was stopped.
-    #[error("the runtime was stopped before its resources had started")]
-    Interrupted,
     /// A resource has used up its restarts.
     #[error("the resource `{resource}` has used up its restarts ({restarts}): it {exit}")]
     Exhausted {
