@@ -232,7 +232,12 @@ impl Definition {
             Some(now) if now.offers(reference.kind).contains(&reference.id.as_str()) => {
                 return Ok(now);
             }
-            Some(_) => return Err(RefError::Altered { reference: reference.to_string(), package: package() }),
+            Some(_) => {
+                return Err(RefError::Altered {
+                    reference: reference.to_string(),
+                    package: package(),
+                });
+            }
         };
         Err(RefError::Stale {
             reference: reference.to_string(),

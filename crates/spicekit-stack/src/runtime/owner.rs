@@ -234,7 +234,10 @@ impl Runtime {
             if let (Status::Failed, Some(exit)) = (state.status, state.last_exit) {
                 // The caller needs the cause, not how the rollback went.
                 let _ = started.stop().await;
-                return Err(RuntimeError::Start { resource: state.resource, exit });
+                return Err(RuntimeError::Start {
+                    resource: state.resource,
+                    exit,
+                });
             }
         }
         *current = Some(started);

@@ -105,9 +105,14 @@ async fn run(
         () = kill.cancelled() => Ending::Failed(Exit::Killed),
         () = stop.cancelled() => {
             cancellation.cancel();
-            match timeout(slot.supervision.stop_timeout, &mut task).await {
-                Ok(result) => return Ending::Stopped(fault(result)),
-                Err(_) => Ending::Stopped(Some(Exit::Abandoned)),
+            // A run that is still connecting has no users, and seldom watches its token.
+            if slot.ready_at().is_none() {
+                Ending::Stopped(None)
+            } else {
+                match timeout(slot.supervision.stop_timeout, &mut task).await {
+                    Ok(result) => return Ending::Stopped(fault(result)),
+                    Err(_) => Ending::Stopped(Some(Exit::Abandoned)),
+                }
             }
         }
         result = &mut task => return Ending::Failed(fault(result).unwrap_or(Exit::Returned)),

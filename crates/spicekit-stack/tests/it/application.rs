@@ -142,6 +142,7 @@ async fn a_shutdown_during_the_start_stops_what_had_started() {
         0ns INFO shop: constructed version=1.0.0
         1s pool 1 is up
         3s INFO shop: stopping
+        4s pool 1 is down
         4s INFO shop: stopped
         4s Ok(())
     "#]]

@@ -41,23 +41,17 @@ fn every_bad_argument_is_reported() {
           help: rename one
           at 0 Form(1)
           and 0 Form(0): the first is here
-        error[spice.stack.invalid-argument]: `model` needs the argument `id`
-          help: write `id = ".."`
-          at 0 Form(3)
-        error[spice.stack.invalid-argument]: `model` begins with a bare name in lower-case ASCII
-          help: write `model(name, id = "..")`
-          at 0 Form(5)
-        error[spice.stack.duplicate-form]: `limits` is written twice
-          help: keep one, with all the arguments
-          at 0 Form(7)
-          and 0 Form(6): the first is here
-        error[spice.stack.unknown-form]: `inference` has no form `retry`
-          help: it has `provider`, `model` and `limits`
-          at 0 Form(8)
         error[spice.stack.unknown-argument]: `provider` has no argument `base_ulr`
           help: did you mean `base_url`?
           at 0 Argument(2, 1)
           fix: base_url
+        error[spice.stack.invalid-argument]: `model` needs the argument `id`
+          help: write `id = ".."`
+          at 0 Form(3)
+        error[spice.stack.dangling-reference]: no `provider` of this block is named `locl`
+          help: did you mean `local`?
+          at 0 Value(3, 1)
+          fix: local
         error[spice.stack.invalid-argument]: `id` is given twice
           help: remove one
           at 0 Argument(4, 2)
@@ -65,16 +59,12 @@ fn every_bad_argument_is_reported() {
         error[spice.stack.invalid-argument]: `model` does not take this value without a name
           help: it takes `id`, `provider`, `stream` and `stop`
           at 0 Argument(4, 3)
-        error[spice.stack.invalid-argument]: `tokens` needs a value
-          help: write `tokens = 1`
-          at 0 Argument(7, 0)
-        error[spice.stack.dangling-reference]: no `provider` of this block is named `locl`
-          help: did you mean `local`?
-          at 0 Value(3, 1)
-          fix: local
         error[spice.stack.invalid-argument]: `stop` takes a string
           help: write `stop = [".."]`
           at 0 Value(4, 4)
+        error[spice.stack.invalid-argument]: `model` begins with a bare name in lower-case ASCII
+          help: write `model(name, id = "..")`
+          at 0 Form(5)
         error[spice.stack.dangling-reference]: no `provider` of this block is named `cloud`
           help: write `local` or `remote`
           at 0 Value(5, 1)
@@ -88,6 +78,16 @@ fn every_bad_argument_is_reported() {
           help: did you mean `"strict"`?
           at 0 Value(6, 2)
           fix: "strict"
+        error[spice.stack.duplicate-form]: `limits` is written twice
+          help: keep one, with all the arguments
+          at 0 Form(7)
+          and 0 Form(6): the first is here
+        error[spice.stack.invalid-argument]: `tokens` needs a value
+          help: write `tokens = 1`
+          at 0 Argument(7, 0)
+        error[spice.stack.unknown-form]: `inference` has no form `retry`
+          help: it has `provider`, `model` and `limits`
+          at 0 Form(8)
     "#]]
     .assert_eq(&faults(vec![
         provider("local"),

@@ -67,7 +67,7 @@ fn a_ref_that_does_not_resolve_says_why() {
         the Ref to resource `pool` is stale: the manifest of `store` has changed; resolve its id again
         the Ref to resource `client` is stale: `inference` is no longer installed; resolve its id again
         the Ref to resource `pool` is foreign: it belongs to the Stack `shop::ai::Ai`, not to `spicekit::Conformance`
-        the Stack `Ai` has no resource `client`; it has `client` and `pool`"#]].assert_eq(&errors.join("\n"));
+        the Ref to resource `client` was altered: `store` offers no such thing"#]].assert_eq(&errors.join("\n"));
 }
 
 #[test]
