@@ -25,9 +25,11 @@ pub fn all() -> Vec<&'static Code> {
         target::CODES,
         catalog::CODES,
         graph::CODES,
+        crate::stacks::CODES,
         crate::tools::CODES,
     ];
     let mut codes = stages.concat();
+    codes.extend(crate::stacks::RULES.iter());
     codes.sort_by_key(|code| code.id);
     codes
 }

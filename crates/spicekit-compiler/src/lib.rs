@@ -32,4 +32,5 @@ pub use service::{Analysis, Application, Request, Service};
 pub use spicekit_source::{
     Cancellation, Cancelled, CargoError, Origin, Overlays, Package, Selection,
 };
+pub use spicekit_stack as stack;
 pub use tools::{ToolFailure, ToolFailureKind, ToolHost, ToolRequest};

@@ -25,6 +25,9 @@ pub struct Manifest {
     pub target: Target,
     /// The SHA-256 of the application model that was rendered.
     pub input_sha256: String,
+    /// The application's Stacks, with their digests and those of their installations.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stacks: Vec<spicekit_stack::Identity>,
     /// The installations that give the application beans or routes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub installations: Vec<Installation>,
@@ -120,6 +123,13 @@ impl Manifest {
             ("target", json(&self.target)),
             ("input_sha256", json(&self.input_sha256)),
         ];
+        if !self.stacks.is_empty() {
+            let stacks = self
+                .stacks
+                .iter()
+                .map(|stack| format!("    {}", json(stack)));
+            members.push(("stacks", array(stacks, "  ")));
+        }
         if !self.installations.is_empty() {
             members.push(("installations", array(installations, "  ")));
         }

@@ -20,7 +20,7 @@ use crate::{
     membership::{self, Members},
     model::{Declaration, Model},
     plan::{self, Plan},
-    stacks::Stacks,
+    stacks,
     target::{self, Target},
     tools::{ToolHost, Tools},
 };
@@ -65,6 +65,8 @@ pub struct Analysis {
     pub applications: Vec<Application>,
     /// The packages that have no error and no application.
     pub libraries: Vec<String>,
+    /// What each of those is made of, as far as that can be told without an application.
+    pub library_models: BTreeMap<String, Arc<Model>>,
     /// The selected packages that do not use Spicekit.
     pub skipped: Vec<String>,
     /// The annotations of each package, with errors or not, if they were asked for.
@@ -169,7 +171,7 @@ impl Service {
                 &request.cancellation,
             )?;
             let context = Context::new(&program, tools);
-            let applications = context.stage(|| analyze_package(&context, request));
+            let analysed = context.stage(|| analyze_package(&context, request));
             if request.annotations {
                 analysis
                     .annotations
@@ -177,13 +179,14 @@ impl Service {
             }
             // Cancellation cuts lazy loading short, so nothing found after it can be trusted.
             request.cancellation.check()?;
-            match applications.flatten() {
-                Some(none) if none.is_empty() => {
-                    analysis.libraries.push(graph.package().name.clone())
+            match analysed.flatten() {
+                Some(Analysed::Library(model)) => {
+                    let name = &graph.package().name;
+                    analysis.libraries.push(name.clone());
+                    analysis.library_models.insert(name.clone(), model);
                 }
-                applications => analysis
-                    .applications
-                    .extend(applications.into_iter().flatten()),
+                Some(Analysed::Applications(found)) => analysis.applications.extend(found),
+                None => {}
             }
             let (diagnostics, files) = context.finish();
             analysis.diagnostics.extend(diagnostics);
@@ -201,8 +204,13 @@ impl Service {
     }
 }
 
+enum Analysed {
+    Applications(Vec<Application>),
+    Library(Arc<Model>),
+}
+
 /// Runs the stages, and stops at the first that reports an error.
-fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Vec<Application>> {
+fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Analysed> {
     let graph = context.program.graph();
     let proceed = || request.cancellation.check().ok();
     let program = context.program;
@@ -213,11 +221,13 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Vec<Appli
     );
     let annotations = context.stage(|| annotations::collect(context, &modules, &[]))?;
     let targets = context.stage(|| target::find(context, &annotations))?;
+    let stacks = context.stage(|| stacks::compile(context, &annotations))?;
     let check = |annotations: &Annotations, modules: &[ModuleId], target: Option<&Target>| {
         proceed()?;
-        let stacks = Stacks::default();
+        let stacks = context.stage(|| stacks.select(context, annotations, modules, target))?;
         let members = context.stage(|| Members::gather(context, annotations, modules, &stacks))?;
         let mut model = context.stage(|| catalog::build(context, &members, target))?;
+        context.stage(|| stacks::handles::add(context, &mut model, &stacks, target))?;
         proceed()?;
         context.stage(|| graph::link(context, &mut model, &members, target))?;
         let plan = target.filter(|_| request.plan).map(|target| {
@@ -229,17 +239,18 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Vec<Appli
         Some((model, plan))
     };
     if targets.is_empty() {
-        check(&annotations, &modules, None);
+        let library = check(&annotations, &modules, None);
         // The author of a package has no application to install it in, so each is checked alone.
         for package in membership::defined_packages(program) {
             let modules = membership::modules_under(program, package);
             if let Some(annotations) =
                 context.stage(|| annotations::collect(context, &modules, &[]))
+                && let Some((model, _)) = check(&annotations, &modules, None)
             {
-                check(&annotations, &modules, None);
+                stacks::handles::declared::check_package(context, &model, package);
             }
         }
-        return Some(Vec::new());
+        return Some(Analysed::Library(Arc::new(library?.0)));
     }
     let applications = targets.iter().filter_map(|target| {
         let (model, plan) = check(&annotations, &target.modules, Some(target))?;
@@ -258,5 +269,5 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Vec<Appli
             model: Arc::new(model),
         })
     });
-    Some(applications.collect())
+    Some(Analysed::Applications(applications.collect()))
 }

@@ -13,6 +13,7 @@ mod item;
 mod mentions;
 mod output;
 mod provenance;
+mod stack_marker;
 mod staleness;
 mod stripping;
 
@@ -77,6 +78,27 @@ pub fn provider(arguments: TokenStream, input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn accept(_input: TokenStream) -> TokenStream {
     TokenStream::new()
+}
+
+/// Declares the marker type of a Stack, and leaves the rest to the `spice` command.
+///
+/// Each installed path counts as used, and must name something. Forms are not looked at.
+///
+/// ```
+/// mod jobs {}
+///
+/// spicekit_macros::stack! {
+///     /// What the agents can use.
+///     pub Ai {
+///         install jobs { queue(mail, workers = 2); }
+///     }
+/// }
+///
+/// assert_eq!(format!("{Ai:?}"), "Ai");
+/// ```
+#[proc_macro]
+pub fn stack(input: TokenStream) -> TokenStream {
+    stack_marker::expand(input)
 }
 
 /// Fails the build if an annotated item has changed since `spice generate` wrote this call.

@@ -144,3 +144,11 @@ pub const HOOK_PHASE: Argument = Argument {
     allowed: &["start", "stop"],
     ..Argument::DEFAULT
 };
+
+/// The Stack whose beans are offered to the whole application.
+pub const MAIN_STACK: Argument = Argument {
+    name: "stack",
+    about: "The Stack whose beans are offered to the whole application.",
+    kind: ValueKind::Path,
+    ..Argument::DEFAULT
+};

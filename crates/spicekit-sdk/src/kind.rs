@@ -26,6 +26,8 @@ pub enum Kind {
     Hook,
     /// The method of a program that runs to completion.
     Runner,
+    /// A Stack. The macro call's input is its `install` statements, rather than arguments.
+    Stack,
 }
 
 impl Kind {
@@ -38,7 +40,8 @@ impl Kind {
             Self::Controller => &[fields::ROUTE_PREFIX],
             Self::Route => &[fields::ROUTE_METHOD, fields::ROUTE_PATH],
             Self::Hook => &[fields::HOOK_PHASE],
-            Self::Application | Self::Configuration | Self::Runner => &[],
+            Self::Application => &[fields::MAIN_STACK],
+            Self::Configuration | Self::Runner | Self::Stack => &[],
         }
     }
 
@@ -54,6 +57,7 @@ impl Kind {
             ],
             Self::Configuration | Self::Controller => &[Target::Struct, Target::Impl],
             Self::Settings => &[Target::Struct],
+            Self::Stack => &[Target::Invocation],
             Self::Route => &[Target::Function, Target::Method],
             Self::Hook | Self::Runner => &[Target::Method],
         }

@@ -34,7 +34,7 @@ pub mod prelude;
 
 pub use annotations::{
     application, bean, component, config, configuration, controller, delete, get, on_start,
-    on_stop, patch, post, put, repository, runner, service,
+    on_stop, patch, post, put, repository, runner, service, stack,
 };
 pub use spicekit_core::*;
 pub use spicekit_macros::{inert, provider};

@@ -9,6 +9,7 @@ mod explain;
 mod generate;
 mod new;
 mod run;
+mod stack;
 mod verify;
 
 macro_rules! commands {
@@ -34,6 +35,7 @@ commands! {
     Generate => generate,
     Build => build,
     Run => run,
+    Stack => stack,
     Explain => explain,
     Annotations => annotations,
 }

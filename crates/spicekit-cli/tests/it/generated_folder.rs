@@ -32,6 +32,7 @@ pub(crate) fn plan(files: &[(&str, &str)]) -> Plan {
         origins: Vec::new(),
     });
     let manifest = Manifest {
+        stacks: Vec::new(),
         schema: manifest::SCHEMA,
         generator: manifest::GENERATOR,
         target: Target {

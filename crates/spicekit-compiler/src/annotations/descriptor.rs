@@ -140,7 +140,10 @@ impl Descriptors {
             return Meaning::Nothing;
         };
         let ours = program.graph().get(resolution.krate).package.framework
-            && matches!(resolution.name.as_str(), "inert" | "provider" | "accept");
+            && matches!(
+                resolution.name.as_str(),
+                "inert" | "provider" | "accept" | "stack"
+            );
         if !ours {
             return Meaning::Foreign;
         }

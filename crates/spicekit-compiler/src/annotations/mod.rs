@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 pub(crate) use contribution::Contribution;
 use descriptor::{Descriptors, Meaning, Resolved};
 use spicekit_lexical::guard::is_well_known;
-use spicekit_sdk::Target;
+use spicekit_sdk::{Kind, Target};
 use spicekit_source::{
     CrateId, ItemId, ModuleId,
     syntax::{Attribute, Expr, ExprKind, ItemKind, Path},
@@ -241,6 +241,12 @@ impl Collector<'_> {
             Err(place) => return self.misplaced(annotation, path, site, place),
         };
         let name = path.to_string();
+        // A Stack has a grammar of its own, which its stage reads.
+        let is_stack = |template: &descriptor::Template| template.kind == Kind::Stack;
+        let written = match descriptor.contributes.iter().any(is_stack) {
+            true => &[],
+            false => written,
+        };
         let Some(arguments) =
             arguments::check(context, site, &name, &descriptor.arguments, written)
         else {

@@ -96,6 +96,7 @@ pub(crate) fn build<'a>(
             routes: Vec::new(),
             requirements: Vec::new(),
             omissions: Vec::new(),
+            stacks: Vec::new(),
         },
         items: Vec::new(),
         by_type: FxHashMap::default(),

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The handles that a Stack provides, once its beans are known.
-const STACK_HANDLES: [&str; 4] = ["Address", "Installed", "Runtime", "Stack"];
+const STACK_HANDLES: [&str; 5] = ["Address", "Definition", "Installed", "Runtime", "Stack"];
 
 impl Sieve<'_> {
     pub(super) fn drop_unbuildable(&mut self) {

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{
     codes::Code,
     context::Context,
-    model::{Access, BeanId, Model},
+    model::{Access, BeanId, Model, StackHandle},
 };
 
 pub(super) const CYCLE: Code = Code {
@@ -27,8 +27,15 @@ pub(super) const CYCLE: Code = Code {
 const SHOWN: usize = 12;
 
 /// Of the beans whose dependencies are placed, the one with the lowest symbol is always next.
+///
+/// The address of a Stack waits for all others. Resources start at its place, and so after the
+/// hooks of every bean that does not use them.
 pub(super) fn sort(context: &Context<'_>, model: &Model) -> Option<Vec<BeanId>> {
-    let key = |id: BeanId| Reverse((&model.beans[id].declaration.symbol, id));
+    let key = |id: BeanId| {
+        let bean = &model.beans[id];
+        let waits = model.stack_handle(bean) == Some(&StackHandle::Address);
+        Reverse(((waits, &bean.declaration.symbol), id))
+    };
     let mut consumers = vec![Vec::new(); model.beans.len()];
     let mut waiting = vec![0_usize; model.beans.len()];
     for (id, bean) in model.beans.iter().enumerate() {

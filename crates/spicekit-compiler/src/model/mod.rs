@@ -4,10 +4,12 @@
 //! form holds what generated code depends on, so positions and documentation are left out.
 
 mod provenance;
+mod stacks;
 
 pub use provenance::{Omission, Provenance, Reason, Rival, StackId};
 use serde::{Serialize, Serializer};
 use spicekit_source::{Symbol, Type};
+pub use stacks::{InstallationSource, Stack, StackHandle, StackMember};
 
 use crate::site::Site;
 
@@ -28,6 +30,9 @@ pub struct Model {
     /// What its packages offer and it does not get.
     #[serde(skip)]
     pub omissions: Vec<Omission>,
+    /// Its Stacks. A [`StackId`] is a place in this list.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stacks: Vec<Stack>,
 }
 
 /// A place in [`Model::beans`].
@@ -363,6 +368,8 @@ pub struct Requirement {
 pub enum Purpose {
     /// Finding a request's session key.
     SessionKeys,
+    /// Running the resources of a Stack.
+    StackRuntime,
 }
 
 /// Something that has dependencies.
@@ -510,6 +517,7 @@ impl std::fmt::Display for Consumer<'_> {
             Self::Bean(_, bean) => write!(formatter, "`{}`", bean.name),
             Self::Route(route) => write!(formatter, "`{} {}`", route.method, route.path),
             Self::Feature(Purpose::SessionKeys) => formatter.write_str("the HTTP server"),
+            Self::Feature(Purpose::StackRuntime) => formatter.write_str("the lifecycle"),
         }
     }
 }

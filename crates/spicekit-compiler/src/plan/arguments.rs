@@ -42,7 +42,7 @@ impl Handle {
 
 /// The local variables of one generated function.
 pub(super) struct Locals<'a> {
-    model: &'a Model,
+    pub(super) model: &'a Model,
     pub(super) names: Names,
     /// The captured handles. With none, beans come from their slots.
     captured: Vec<(Offer, String)>,

@@ -6,6 +6,7 @@ use super::{
     methods,
     phases::{OUTCOME, PARAMETERS, step_effects},
     spelling::plain,
+    stacks,
     writer::Writer,
 };
 use crate::model::{Bean, Constructor, Model, Scope};
@@ -111,8 +112,11 @@ fn write_construction(
         .iter()
         .map(|dependency| locals.bind(out, dependency))
         .collect();
-    let mut value =
-        call(plain(&constructor.call.path), arguments).awaited(constructor.call.is_async);
+    let function = plain(&constructor.call.path);
+    let mut value = match locals.model.stack_handle(bean) {
+        Some(handle) => stacks::construction(out, handle, bean, &function, &arguments),
+        None => call(function, arguments).awaited(constructor.call.is_async),
+    };
     if constructor.call.fallible {
         out.assign("let outcome", &value);
         value = format!("{}?", methods::with_cause(out)).into();

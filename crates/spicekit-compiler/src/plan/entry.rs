@@ -38,6 +38,9 @@ pub(super) fn module(model: &Model, surroundings: &Surroundings) -> Writer {
     if model.serves_http() {
         modules.extend(["http", "routes"]);
     }
+    if !model.stacks.is_empty() {
+        modules.push("stacks");
+    }
     modules.sort_unstable();
     for module in modules {
         out.line(format!("mod {module};"));

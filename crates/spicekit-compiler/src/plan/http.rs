@@ -31,10 +31,11 @@ pub(super) fn render(model: &Model) -> Vec<Writer> {
         |out| {
             out.line("let mut server = Server::new();");
             for need in &model.requirements {
-                let argument = Locals::new(model).bind(out, &need.dependency);
                 let method = match need.purpose {
                     Purpose::SessionKeys => "server.session_keys",
+                    Purpose::StackRuntime => continue,
                 };
+                let argument = Locals::new(model).bind(out, &need.dependency);
                 out.expression(&call(method, [argument]), ";");
             }
             for (module, _) in &routes {

@@ -18,6 +18,7 @@ mod proof;
 mod provenance;
 mod settings;
 mod spelling;
+mod stacks;
 mod surroundings;
 mod units;
 mod writer;
@@ -67,6 +68,7 @@ pub(crate) fn render(model: &Model, surroundings: &Surroundings) -> Plan {
     ];
     writers.extend(units.render(model));
     writers.extend(http::render(model));
+    writers.extend(stacks::render(model, &surroundings.facade));
 
     let mut finished: Vec<_> = writers
         .into_iter()
@@ -80,6 +82,7 @@ pub(crate) fn render(model: &Model, surroundings: &Surroundings) -> Plan {
         generator: manifest::GENERATOR,
         target: surroundings.target.clone(),
         input_sha256: manifest::digest(input),
+        stacks: stacks::identities(model),
         installations: provenance::installations(model),
         files: owned,
     };

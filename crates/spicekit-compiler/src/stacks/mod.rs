@@ -1,12 +1,57 @@
 //! From `stack!` declarations to checked Stacks, whose packages the catalog then reads.
+//!
+//! The rules are `spicekit-stack`'s. This stage turns source into their input ([`installs`]) and
+//! their faults into diagnostics ([`faults`]). A statement that cannot be read is left out and the
+//! rules still run on the rest, so that one pass shows every fault.
 
-#![allow(dead_code, reason = "the catalog does not read Stacks yet")]
+mod faults;
+pub(crate) mod handles;
+mod installs;
+mod manifests;
 
 use std::collections::BTreeMap;
 
-use spicekit_source::{CrateId, ItemId, ModuleId, Type};
+use spicekit_sdk::Kind;
+use spicekit_source::{
+    CrateId, ItemId, ModuleId, Symbol, SymbolKind, Type,
+    syntax::{Name, Path, Segment, Visibility},
+};
+use spicekit_stack::{Definition, FaultKind};
 
-use crate::{context::Context, model::Declaration, site::Site};
+pub(crate) use faults::RULES;
+use installs::Statement;
+use manifests::Manifests;
+
+use crate::{
+    annotations::{Annotations, Contribution},
+    codes::Code,
+    context::Context,
+    model::Declaration,
+    phrases,
+    site::Site,
+    target::Target,
+};
+
+pub(crate) const CODES: &[&Code] = &[
+    &SYNTAX,
+    &UNKNOWN_STACK,
+    &installs::NOT_INSTALLABLE,
+    &handles::HANDLE,
+    &handles::declared::MISSING_BEAN,
+    &handles::declared::UNDECLARED_RESOURCE,
+];
+
+const SYNTAX: Code = Code {
+    id: "spice.stack.syntax",
+    explanation: "A Stack is written `pub Name { install path; install path { form(arguments); } }`, \
+        one to a macro call, under a name that no other Stack of the module has.",
+};
+const UNKNOWN_STACK: Code = Code {
+    id: "spice.stack.unknown-stack",
+    explanation: "`#[application(stack = …)]` and `Stack<…>` take a type that `spicekit::stack!` \
+        declares in the application: in its binary, its library or a path dependency, and outside \
+        any installable package.",
+};
 
 /// The Stacks that one application or library declares.
 #[derive(Debug, Default, Clone)]
@@ -22,13 +67,16 @@ pub(crate) struct CompiledStack {
     pub(crate) name: String,
     /// The `S` of `Stack<S>`.
     pub(crate) marker: Type,
+    /// The marker type's, as written.
+    pub(crate) visibility: Visibility,
     /// The `stack!` call.
     pub(crate) item: ItemId,
     /// The marker type, where `stack!` names it.
     pub(crate) declaration: Declaration,
     /// Whether `#[application(stack = …)]` names it.
     pub(crate) is_main: bool,
-    /// Its packages, dependencies first.
+    pub(crate) definition: Definition,
+    /// Its packages, in the order of the definition's: dependencies first.
     pub(crate) installations: Vec<Install>,
 }
 
@@ -38,8 +86,6 @@ pub(crate) struct Install {
     /// The package's id.
     pub(crate) id: String,
     pub(crate) version: String,
-    /// The installation's digest.
-    pub(crate) digest: String,
     /// The path after `install`.
     pub(crate) site: Site,
     pub(crate) source: Source,
@@ -69,7 +115,151 @@ impl Source {
     }
 }
 
-/// The `PACKAGE` constant that makes this module, or crate root, a package.
-pub(crate) fn manifest_in(context: &Context<'_>, module: ModuleId) -> Option<ItemId> {
-    context.program.manifest_in(module)
+/// Compiles every Stack among the annotations, and checks the selected package's own manifests.
+pub(crate) fn compile(context: &Context<'_>, annotations: &Annotations) -> Stacks {
+    let mut manifests = Manifests::default();
+    let mut declared = BTreeMap::new();
+    let calls = annotations.contributions.iter();
+    let mut stacks: Vec<CompiledStack> = calls
+        .filter(|found| found.kind == Kind::Stack)
+        .filter_map(|call| compile_one(context, call, &mut manifests, &mut declared))
+        .collect();
+    stacks.sort_by(|a, b| a.declaration.symbol.cmp(&b.declaration.symbol));
+    manifests.check_uninstalled(context);
+    Stacks { stacks }
+}
+
+fn compile_one(
+    context: &Context<'_>,
+    call: &Contribution,
+    manifests: &mut Manifests,
+    declared: &mut BTreeMap<Symbol, Site>,
+) -> Option<CompiledStack> {
+    let (program, item) = (context.program, call.item);
+    let (syntax, errors) = program.parse_stack(item);
+    for error in &errors {
+        let site = call.site.with(error.span);
+        context.report(SYNTAX.error(&site, error.message).help(error.help));
+    }
+    let syntax = syntax?;
+    let (name, site) = (syntax.name.to_string(), call.site.with(syntax.name.span));
+    let owner = program.module(program.module_of(item)).path.clone();
+    let symbol = Symbol {
+        kind: SymbolKind::Type,
+        module: owner.clone(),
+        receiver: String::new(),
+        name: name.clone(),
+    };
+    // A binary and a library of one name have the same module paths, but not the same files.
+    if let Some(first) = declared.insert(symbol.clone(), site.clone())
+        && first.file.path == site.file.path
+    {
+        let diagnostic = SYNTAX.error(&site, format!("the Stack `{name}` is declared twice"));
+        let diagnostic = diagnostic.related(&first, "it is first declared here");
+        context.report(diagnostic.help("rename one, or merge their `install` statements"));
+    }
+
+    let statements: Vec<Statement<'_>> = syntax
+        .installs
+        .iter()
+        .filter_map(|written| installs::read(context, item, written, manifests))
+        .collect();
+    let inputs = statements.iter().map(|statement| statement.input.clone());
+    let mut input = spicekit_stack::Declaration::new(&name, owner, inputs);
+    input.incomplete = !errors.is_empty() || statements.len() < syntax.installs.len();
+    let outcome = spicekit_stack::compile_with(&input, |index, handler, forms| {
+        let statement = &statements[index];
+        let package = &statement.input.manifest.id;
+        context.compile_forms(handler, &statement.site, package, forms)
+    });
+    let definition = match outcome {
+        Ok(definition) => definition,
+        Err(faults) => {
+            // A handler's failure has been reported with its cause.
+            let faults = faults.iter();
+            faults
+                .filter(|fault| fault.kind != FaultKind::HandlerFailed)
+                .for_each(|fault| context.report(faults::position(context, fault, &statements)));
+            return None;
+        }
+    };
+    let installations = definition.installations.iter().filter_map(|installation| {
+        let is_it = |statement: &&Statement<'_>| statement.input.manifest.id == installation.id;
+        statements.iter().find(is_it).map(Statement::install)
+    });
+    Some(CompiledStack {
+        marker: context.resolve(item, &own_path(&syntax.name).into())?,
+        visibility: syntax.visibility.clone(),
+        name,
+        item,
+        declaration: Declaration {
+            symbol,
+            site,
+            docs: syntax.docs.clone(),
+        },
+        is_main: false,
+        installations: installations.collect(),
+        definition,
+    })
+}
+
+/// The path by which a module names what it declares.
+fn own_path(name: &Name) -> Path {
+    Path {
+        global: false,
+        span: name.span,
+        segments: vec![Segment {
+            name: name.clone(),
+            arguments: Vec::new(),
+        }],
+    }
+}
+
+impl Stacks {
+    /// The Stacks that these modules declare, with an application's main one marked.
+    pub(crate) fn select(
+        &self,
+        context: &Context<'_>,
+        annotations: &Annotations,
+        modules: &[ModuleId],
+        target: Option<&Target>,
+    ) -> Self {
+        let mut own = self.clone();
+        own.stacks
+            .retain(|stack| modules.contains(&context.program.module_of(stack.item)));
+        let entries = annotations.contributions.iter().filter(|found| {
+            found.kind == Kind::Application
+                && target.is_some_and(|target| context.crate_of(found.item) == target.binary)
+        });
+        for entry in entries {
+            for (path, span) in entry.values.paths("stack") {
+                let ty = context
+                    .program
+                    .resolve_type(entry.item, &path.clone().into());
+                match ty.ok().and_then(|ty| own.position(&ty)) {
+                    Some(index) => own.stacks[index].is_main = true,
+                    None => own.report_unknown(context, &entry.site.with(span), &path.to_string()),
+                }
+            }
+        }
+        own
+    }
+
+    /// The place of the Stack that has this marker type.
+    fn position(&self, marker: &Type) -> Option<usize> {
+        self.stacks.iter().position(|stack| stack.marker == *marker)
+    }
+
+    fn report_unknown(&self, context: &Context<'_>, site: &Site, written: &str) {
+        let labels = self.stacks.iter();
+        let labels: Vec<_> = labels
+            .map(|stack| stack.declaration.symbol.label())
+            .collect();
+        let help = match labels.is_empty() {
+            true => "declare one with `spicekit::stack! { pub Name { install …; } }`".to_owned(),
+            false => format!("name or import {}", phrases::quoted_list(&labels, "or")),
+        };
+        let message = format!("`{written}` is not a Stack of this application");
+        context.report(UNKNOWN_STACK.error(site, message).help(help));
+    }
 }

@@ -321,6 +321,19 @@ impl Program {
         summary::parse_path(text)
     }
 
+    /// Reads the input of a macro call as a Stack. What could be read comes with every error.
+    pub fn parse_stack(
+        &self,
+        call: ItemId,
+    ) -> (Option<syntax::StackSyntax>, Vec<syntax::GrammarError>) {
+        match &self.item(call).kind {
+            syntax::ItemKind::MacroCall { path, body, .. } => {
+                summary::parse_stack(&self.text(self.file_of(call)), path.span, *body)
+            }
+            _ => (None, Vec::new()),
+        }
+    }
+
     fn item_data(&self, item: ItemId) -> &ItemData {
         &self.items[item.0 as usize]
     }

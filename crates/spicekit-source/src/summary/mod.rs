@@ -15,6 +15,7 @@ mod macros;
 mod outline;
 mod parts;
 mod recovery;
+mod stack;
 mod store;
 mod types;
 
@@ -29,6 +30,7 @@ use crate::syntax::{Attribute, Item, Name, Path, Span};
 pub(crate) use buried::is_built_in_attribute;
 pub(crate) use macros::{INNER_CONDITION, MacroInput, MacroShape};
 use outline::Outline;
+pub(crate) use stack::parse_stack;
 pub use store::Summaries;
 pub(crate) use store::SummaryStore;
 

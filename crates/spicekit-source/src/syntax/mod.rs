@@ -6,6 +6,7 @@
 
 mod attributes;
 mod items;
+mod stack;
 mod types;
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,7 @@ use smol_str::SmolStr;
 
 pub use attributes::*;
 pub use items::*;
+pub use stack::*;
 pub use types::*;
 
 /// A half-open range of bytes in a file.

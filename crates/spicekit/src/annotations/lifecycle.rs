@@ -1,11 +1,12 @@
 //! Annotations for the entry point, and for starting and stopping.
 
-use spicekit_sdk::{Definition, Field, Kind, Source, Target, Template};
+use spicekit_sdk::{Definition, Field, Kind, Source, Target, Template, fields};
 
 pub use spicekit_macros::inert as application;
 /// Marks the `main` function of an application.
 pub const APPLICATION: Definition = Definition {
     targets: &[Target::Function],
+    arguments: &[fields::MAIN_STACK],
     contributes: &[Template {
         kind: Kind::Application,
         fields: &[],

@@ -5,7 +5,9 @@
 mod lifecycle;
 mod providers;
 mod routes;
+mod stacks;
 
 pub use lifecycle::*;
 pub use providers::*;
 pub use routes::*;
+pub use stacks::*;

@@ -2,7 +2,9 @@
 
 use spicekit_compiler::{
     Application,
-    model::{Access, Bean, Call, Dependency, Method, Model, Recipe, RouteArgument, Scope, Shape},
+    model::{
+        Access, Bean, Call, Dependency, Method, Model, Recipe, RouteArgument, Scope, Shape, Stack,
+    },
 };
 
 pub(crate) fn application(application: &Application) -> String {
@@ -10,7 +12,7 @@ pub(crate) fn application(application: &Application) -> String {
         "application {} in {}/{}",
         application.binary, application.package, application.generated_directory
     )];
-    for section in [beans, settings, routes, requirements] {
+    for section in [beans, settings, routes, requirements, stacks] {
         lines.extend(section(&application.model));
     }
     lines.join("\n  ")
@@ -184,6 +186,23 @@ fn requirements(model: &Model) -> Vec<String> {
             ]
         })
         .collect()
+}
+
+fn stacks(model: &Model) -> Vec<String> {
+    let describe = |stack: &Stack| {
+        let installations = stack.definition.installations.iter();
+        let installations = installations.map(|installed| {
+            let legacy = if installed.legacy { " (legacy)" } else { "" };
+            format!("{} {}{legacy}", installed.id, installed.version)
+        });
+        format!(
+            "stack {}{}: {}",
+            stack.declaration.symbol.label(),
+            marks([(stack.is_main, "main")]),
+            installations.collect::<Vec<_>>().join(", ")
+        )
+    };
+    model.stacks.iter().map(describe).collect()
 }
 
 fn marks<const N: usize>(marks: [(bool, &str); N]) -> String {

@@ -177,6 +177,12 @@ fn add_framework(builder: &mut CrateGraphBuilder, with_web: bool) -> CrateId {
         .depend(facade, "spicekit_core", core)
         .depend(facade, "spicekit_sdk", sdk)
         .depend(facade, "spicekit_macros", macros);
+    let stack = builder.library(own("spicekit-stack"), "src/lib.rs");
+    builder
+        .depend(stack, "spicekit_core", core)
+        .depend(stack, "spicekit_sdk", sdk)
+        .feature(stack, "runtime")
+        .depend(facade, "spicekit_stack", stack);
     if with_web {
         builder
             .depend(facade, "spicekit_web", web)

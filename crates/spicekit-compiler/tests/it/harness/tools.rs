@@ -25,7 +25,7 @@ impl ToolHost for ScriptedHost {
         let annotations = annotations.map(|name| (name, HandlerKind::Annotation));
         let handlers = annotations
             .into_iter()
-            .chain([("count", HandlerKind::Forms)]);
+            .chain(["count", "measure"].map(|name| (name, HandlerKind::Forms)));
         let described = handlers.map(|(name, kind)| HandlerDescription {
             name: name.to_owned(),
             kind,
@@ -84,9 +84,12 @@ impl ToolHost for ScriptedHost {
     fn compile(
         &self,
         _: &ToolRequest<'_>,
-        _: &str,
+        handler: &str,
         forms: &Forms,
     ) -> Result<Compiled, ToolFailure> {
+        if handler == "measure" {
+            return Ok(serde_json::json!({ "share": 0.5 }).into());
+        }
         Ok(serde_json::json!({ "length": forms.values.to_string().len() }).into())
     }
 }
