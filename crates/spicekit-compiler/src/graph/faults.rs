@@ -153,7 +153,7 @@ fn ambiguous(
     }
     let has_own = beans.iter().any(|bean| bean.provenance.is_none());
     diagnostic.help(match primaries {
-        _ if !has_own => "ask for a qualifier or name the parameter after a bean; or write a `#[bean(primary)]` function that takes the one you want by its own type",
+        _ if !has_own => "ask for a qualifier, name the parameter after a bean, or provide a `primary` bean of your own",
         0 => "mark one bean `primary`, ask for a qualifier, or name the parameter after a bean",
         _ => "leave `primary` on one bean, ask for a qualifier, or name the parameter after a bean",
     })

@@ -1,5 +1,6 @@
 //! Tests of the compiler through its analysis service.
 
+mod defaults;
 mod graph_properties;
 mod harness;
 mod limits;

@@ -12,7 +12,7 @@ pub(crate) fn application(application: &Application) -> String {
         "application {} in {}/{}",
         application.binary, application.package, application.generated_directory
     )];
-    for section in [beans, settings, routes, requirements, stacks] {
+    for section in [beans, settings, routes, requirements, omissions, stacks] {
         lines.extend(section(&application.model));
     }
     lines.join("\n  ")
@@ -92,6 +92,14 @@ fn traits(bean: &Bean) -> String {
         (options.fallback, "fallback"),
         (options.clone, "clone"),
         (bean.deferred, "deferred"),
+        (
+            bean.provenance.is_some(),
+            &bean
+                .provenance
+                .iter()
+                .map(|origin| format!("from {origin}"))
+                .collect::<String>(),
+        ),
     ])
 }
 
@@ -173,6 +181,21 @@ fn routes(model: &Model) -> Vec<String> {
         }));
     }
     lines
+}
+
+fn omissions(model: &Model) -> Vec<String> {
+    let lines = model.omissions.iter().map(|default| {
+        let ty: String = default
+            .ty
+            .iter()
+            .map(|ty| format!(" as {}", ty.display))
+            .collect();
+        format!(
+            "no {}{ty} from {}: it {}",
+            default.name, default.provenance, default.reason
+        )
+    });
+    lines.collect()
 }
 
 fn requirements(model: &Model) -> Vec<String> {
