@@ -171,3 +171,81 @@ fn the_reference_page_has_every_code() {
     }
     expect_file!["../../../../docs/diagnostics.md"].assert_eq(&page);
 }
+
+const INSTALLED: &str = r#"use std::sync::Arc;
+use spicekit::prelude::*;
+spicekit::stack! { pub Main { install crate::greetings::mail; } }
+#[component(implements(mail::Mailer))]
+pub struct Outbox(Arc<mail::Templates>);
+impl mail::Mailer for Outbox {}
+pub mod mail {
+    use spicekit::{prelude::*, stack::Package};
+    pub const PACKAGE: Package = Package { id: "mail", version: "1.2.0", ..Package::DEFAULT };
+    pub trait Mailer: Send + Sync {}
+    pub struct Credentials;
+    #[component]
+    pub struct Templates;
+    #[component(implements(Mailer))]
+    pub struct Smtp;
+    impl Mailer for Smtp {}
+    #[component]
+    pub struct Inbox(std::sync::Arc<Credentials>);
+}
+"#;
+
+#[test]
+fn defaults_show_where_they_come_from_and_why_they_are_left_out() {
+    let project = Project::new("shop");
+    project.write("src/greetings.rs", INSTALLED);
+    project.replace(
+        "src/main.rs",
+        "application]",
+        "application(stack = shop::greetings::Main)]",
+    );
+    expect![[r#"
+        $ spice explain templates
+        > bean `templates`
+        >   declared by `shop::greetings::mail::Templates` at src/greetings.rs:13:16
+        >   is a singleton bean
+        >   provides `shop::greetings::mail::Templates`, as the component `templates`
+        >   comes from `mail` 1.2.0 in the Stack `Main`, installed at src/greetings.rs:3:39
+        >   is used by `outbox` at src/greetings.rs:5:19
+        [0]
+        $ spice explain outbox
+        > bean `outbox`
+        >   declared by `shop::greetings::Outbox` at src/greetings.rs:5:12
+        >   is a singleton bean
+        >   provides `shop::greetings::Outbox`, as the component `outbox`
+        >   provides `dyn shop::greetings::mail::Mailer`, as the component `mailer`
+        >   stands in for `smtp` of `mail` 1.2.0 in the Stack `Main`, as `dyn shop::greetings::mail::Mailer`
+        >   needs `shop::greetings::mail::Templates` at src/greetings.rs:5:19
+        >     gets `templates`: it is the only candidate
+        >   is used by no other bean
+        [0]
+        $ spice explain smtp
+        > default `smtp`, left out
+        >   declared by `shop::greetings::mail::Smtp` at src/greetings.rs:15:16
+        >   comes from `mail` 1.2.0 in the Stack `Main`, installed at src/greetings.rs:3:39
+        >   is not offered as `dyn shop::greetings::mail::Mailer`: it backed off for the application's `outbox` at src/greetings.rs:5:12
+        >   is not offered as `shop::greetings::mail::Smtp`: it is not built, because nothing needs it
+        [0]
+        $ spice explain inbox
+        > default `inbox`, left out
+        >   declared by `shop::greetings::mail::Inbox` at src/greetings.rs:18:16
+        >   comes from `mail` 1.2.0 in the Stack `Main`, installed at src/greetings.rs:3:39
+        >   is not offered as `shop::greetings::mail::Inbox`: it was dropped, because no bean provides `shop::greetings::mail::Credentials`, which it needs at src/greetings.rs:18:22
+        [0]
+        $ spice explain Mailer
+        > type `dyn shop::greetings::mail::Mailer`
+        >   is provided by `outbox` at src/greetings.rs:5:12: a singleton bean
+        >   is not provided by `smtp` of `mail` 1.2.0 in the Stack `Main`: it backed off for the application's `outbox` at src/greetings.rs:5:12
+        >   is needed by no bean
+        [0]
+    "#]].assert_eq(&project.session(&[
+        "explain templates",
+        "explain outbox",
+        "explain smtp",
+        "explain inbox",
+        "explain Mailer",
+    ]));
+}
