@@ -93,6 +93,28 @@ fn beans_and_types_show_who_won_and_why() {
 }
 
 #[test]
+fn a_type_is_found_as_a_dependency_writes_it() {
+    let project = project();
+    let aliased = "pub type Post = Smtp;\n#[service]\npub struct Office(Arc<Post>);\n";
+    project.write("src/greetings.rs", &format!("{MAIL}{aliased}"));
+    expect![[r#"
+        $ spice explain Post
+        > type `shop::greetings::Smtp`
+        >   is provided by `smtp` at src/greetings.rs:5:12: a singleton bean, primary
+        >   is needed by `office` at src/greetings.rs:22:19
+        >     gets `smtp`: it is the only candidate
+        [0]
+        $ spice explain Arc<Post>
+        > type `shop::greetings::Smtp`
+        >   is provided by `smtp` at src/greetings.rs:5:12: a singleton bean, primary
+        >   is needed by `office` at src/greetings.rs:22:19
+        >     gets `smtp`: it is the only candidate
+        [0]
+    "#]]
+    .assert_eq(&project.session(&["explain Post", "explain Arc<Post>"]));
+}
+
+#[test]
 fn a_generated_line_leads_to_its_source_even_when_that_is_broken() {
     let project = project();
     project.session(&["generate"]);

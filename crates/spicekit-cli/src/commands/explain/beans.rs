@@ -32,8 +32,14 @@ pub(super) fn describe(
         return beans;
     }
     let mut seen = BTreeSet::new();
-    let types =
-        types(model).filter(|ty| is_written_as(&ty.display, subject) && seen.insert(&ty.key));
+    let named = types(model)
+        .filter(|ty| is_written_as(&ty.display, subject) || is_written_as(&ty.spelling, subject));
+    // An alias or a renamed import is known only from the dependencies that use it.
+    let requested = model
+        .dependencies()
+        .filter(|(_, dependency)| is_requested_as(dependency.site.text(), subject))
+        .map(|(_, dependency)| &dependency.ty);
+    let types = named.chain(requested).filter(|ty| seen.insert(&ty.key));
     types.map(|ty| describer.ty(ty)).collect()
 }
 
@@ -65,20 +71,36 @@ fn types(model: &Model) -> impl Iterator<Item = &TypeName> {
 
 /// Whether each path in `subject` ends the same path of `display`. `dyn` and trailing arguments may be left out.
 fn is_written_as(display: &str, subject: &str) -> bool {
-    fn paths(text: &str) -> Vec<&str> {
-        let words =
-            text.split(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | ':'));
-        words
-            .filter(|word| !matches!(*word, "" | "dyn"))
-            .map(|path| path.trim_start_matches("crate::"))
-            .collect()
-    }
-    let (full, written) = (paths(display), paths(subject));
+    end_alike(&paths(display), &paths(subject))
+}
+
+/// The same for the text of a dependency, with or without its `Arc` and the like.
+fn is_requested_as(dependency: &str, subject: &str) -> bool {
+    const WRAPPERS: &[&str] = &[
+        "Arc", "BTreeMap", "Lazy", "Option", "Provider", "String", "Vec",
+    ];
+    let [full, written] = [dependency, subject].map(|text| {
+        let is_wrapper = |path: &&str| WRAPPERS.contains(&path.rsplit("::").next().unwrap_or(path));
+        Vec::from_iter(paths(text).into_iter().skip_while(is_wrapper))
+    });
+    end_alike(&full, &written)
+}
+
+fn paths(text: &str) -> Vec<&str> {
+    let words =
+        text.split(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | ':'));
+    words
+        .filter(|word| !matches!(*word, "" | "dyn"))
+        .map(|path| path.trim_start_matches("crate::"))
+        .collect()
+}
+
+fn end_alike(full: &[&str], written: &[&str]) -> bool {
     let ends = |(full, written): (&&str, &&str)| {
         full.strip_suffix(*written)
             .is_some_and(|start| start.is_empty() || start.ends_with("::"))
     };
-    (1..=full.len()).contains(&written.len()) && full.iter().zip(&written).all(ends)
+    (1..=full.len()).contains(&written.len()) && full.iter().zip(written).all(ends)
 }
 
 struct Describer<'a> {
