@@ -224,6 +224,22 @@ fn a_missed_alias_fails_the_proof_rather_than_leaving_a_list_empty() {
     .assert_eq(&check(&project, ""));
 }
 
+#[test]
+fn a_hook_whose_alias_becomes_a_result_does_not_lose_its_error() {
+    let project = workspace(
+        "pub type Outcome = ();
+        #[spicekit::component]
+        pub struct Till;
+        impl Till { #[spicekit::on_start] pub fn open(&self) -> Outcome { panic!() } }",
+    );
+    spice(&project, "generate");
+    project.replace("src/wired.rs", "= ()", "= std::io::Result<()>");
+    expect![[r#"
+        src/spicegen/sources/shop/wired.rs: mismatched types
+    "#]]
+    .assert_eq(&check(&project, ""));
+}
+
 /// Beans of which each holds the one before.
 fn chain(length: usize) -> String {
     let links = (1..length).map(|link| {

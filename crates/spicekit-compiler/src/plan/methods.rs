@@ -53,7 +53,8 @@ fn write_one(out: &mut Writer, register: &str, method: &Method, given: &str, suc
                         out.line(outcome + "?;");
                     }
                     (false, true) => return out.expression(&call("Ok", [invocation]), ""),
-                    (false, false) => out.expression(&invocation, ";"),
+                    // The pattern stops compiling if an alias comes to mean a `Result`.
+                    (false, false) => out.assign("let ()", &invocation),
                 }
                 out.line(format!("Ok({success})"));
             },

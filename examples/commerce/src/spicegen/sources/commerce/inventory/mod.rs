@@ -31,7 +31,7 @@ pub(crate) fn inventory(beans: &mut Components, assembly: &mut Assembly) {
         let bean = crate::inventory::Inventory::spice_new(settings, products);
         let bean = Arc::new(bean);
         assembly.on_start(Arc::clone(&bean), |bean, _| async move {
-            crate::inventory::Inventory::stock_shelves(&bean);
+            let () = crate::inventory::Inventory::stock_shelves(&bean);
             Ok(())
         });
         beans.inventory.provide(bean);
