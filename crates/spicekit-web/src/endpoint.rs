@@ -1,77 +1,88 @@
-//! A route as a tower service: its scope around it, and its panics turned into problems.
+//! Calls a route: its guards, its scope around the handler, and its panics turned into problems.
 
 use std::{
     any::Any,
     convert::Infallible,
+    future::ready,
     panic::{AssertUnwindSafe, catch_unwind},
     pin::Pin,
-    sync::Arc,
     task::{Context, Poll, ready},
 };
 
 use axum::{
     extract::Request,
+    http::Method,
     response::{IntoResponse, Response},
 };
 use futures_util::future::BoxFuture;
 
 use crate::{
-    Problem, Route,
+    Route,
+    default_middleware::panicked,
     request_scope::{ScopeGuard, ScopeOpener},
 };
 
-#[derive(Clone)]
-pub(crate) struct Endpoint(Arc<(Route, ScopeOpener)>);
+pub(crate) struct Endpoint {
+    pub(crate) route: Route,
+    opener: ScopeOpener,
+}
 
 impl Endpoint {
     pub(crate) fn new(route: Route, opener: ScopeOpener) -> Self {
-        Self(Arc::new((route, opener)))
+        Self { route, opener }
     }
 
-    fn panicked(&self, payload: &(dyn Any + Send)) -> Response {
-        let (route, _) = &*self.0;
-        let formatted = payload.downcast_ref::<String>().map(String::as_str);
-        let message = formatted.or(payload.downcast_ref::<&str>().copied());
-        let message = message.unwrap_or("no message");
-        let Route {
-            method,
-            path,
-            module,
-            ..
-        } = route;
-        Problem::internal(format!("{method} {path} in `{module}` panicked: {message}"))
-            .into_response()
+    pub(crate) fn respond(&self, request: Request) -> Responding {
+        let culprit = Culprit {
+            method: self.route.method.clone(),
+            path: self.route.path,
+            module: self.route.module,
+        };
+        let mut scope = None;
+        // Guards and the application's `SessionKeys` run here, and may panic as a handler may.
+        let started = catch_unwind(AssertUnwindSafe(|| self.start(request, &mut scope)));
+        Responding {
+            handling: started.unwrap_or_else(|payload| Box::pin(ready(culprit.blame(&*payload)))),
+            scope,
+            culprit,
+        }
+    }
+
+    fn start(
+        &self,
+        request: Request,
+        scope: &mut Option<ScopeGuard>,
+    ) -> BoxFuture<'static, Response> {
+        let route = &self.route;
+        if route.guards.is_empty() && !route.is_scoped {
+            return (route.handler)(request);
+        }
+        let (mut parts, body) = request.into_parts();
+        if let Err(refusal) = route.guards.iter().try_for_each(|guard| guard(&mut parts)) {
+            return Box::pin(ready(refusal.into_response()));
+        }
+        if route.is_scoped {
+            *scope = Some(self.opener.open(&mut parts));
+        }
+        (route.handler)(Request::from_parts(parts, body))
     }
 }
 
-impl tower::Service<Request> for Endpoint {
-    type Response = Response;
-    type Error = Infallible;
-    type Future = Responding;
+/// Names a route in the log of its panic.
+struct Culprit {
+    method: Method,
+    path: &'static str,
+    module: &'static str,
+}
 
-    fn poll_ready(&mut self, _context: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, mut request: Request) -> Responding {
-        let (route, opener) = &*self.0;
-        let mut scope = None;
-        // The application's `SessionKeys` runs here, and may panic as a handler may.
-        let started = catch_unwind(AssertUnwindSafe(|| {
-            if route.is_scoped {
-                let (mut parts, body) = request.into_parts();
-                scope = Some(opener.open(&mut parts));
-                request = Request::from_parts(parts, body);
-            }
-            (route.handler)(request)
-        }));
-        let handling = started
-            .unwrap_or_else(|payload| Box::pin(std::future::ready(self.panicked(&*payload))));
-        Responding {
-            handling,
-            scope,
-            endpoint: self.clone(),
-        }
+impl Culprit {
+    fn blame(&self, payload: &(dyn Any + Send)) -> Response {
+        let Self {
+            method,
+            path,
+            module,
+        } = self;
+        panicked(format_args!("{method} {path} in `{module}`"), payload).into_response()
     }
 }
 
@@ -79,7 +90,7 @@ pub(crate) struct Responding {
     // Declared before `scope`, so that a dropped handler lets go of its beans before they close.
     handling: BoxFuture<'static, Response>,
     scope: Option<ScopeGuard>,
-    endpoint: Endpoint,
+    culprit: Culprit,
 }
 
 impl Future for Responding {
@@ -89,7 +100,7 @@ impl Future for Responding {
         let polled = catch_unwind(AssertUnwindSafe(|| self.handling.as_mut().poll(context)));
         let response = match polled {
             Ok(progress) => ready!(progress),
-            Err(payload) => self.endpoint.panicked(&*payload),
+            Err(payload) => self.culprit.blame(&*payload),
         };
         Poll::Ready(Ok(match self.scope.take() {
             Some(scope) => response.map(|body| scope.close_after(body)),

@@ -14,12 +14,18 @@
 //! }
 //! ```
 
+mod body_limit;
 mod client;
 mod connection;
+mod default_middleware;
 mod endpoint;
+mod event_stream;
 mod json;
 mod listener;
+mod middleware;
 mod path;
+mod pipeline;
+mod plain_failure;
 mod problem;
 mod request_scope;
 mod route;
@@ -32,8 +38,11 @@ pub use axum::{
     http::{Method, StatusCode},
     response::{IntoResponse, Response},
 };
+pub use body_limit::BodyLimit;
 pub use client::{TestClient, TestRequest, TestResponse};
+pub use default_middleware::{DefaultMiddleware, Protected, ProtectedFuture};
 pub use json::Json;
+pub use middleware::{Inner, Middleware};
 pub use path::Path;
 pub use problem::Problem;
 pub use request_scope::{RequestScope, SessionKeys};

@@ -101,7 +101,7 @@ impl Problem {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR).caused_by(&*error.into())
     }
 
-    fn caused_by(mut self, error: &(dyn Error + 'static)) -> Self {
+    pub(crate) fn caused_by(mut self, error: &(dyn Error + 'static)) -> Self {
         let chain = iter::successors(Some(error), |&error| error.source());
         let chain: Vec<_> = chain.map(ToString::to_string).collect();
         self.0.cause = Some(chain.join(": "));

@@ -1,14 +1,17 @@
 //! Puts routes into an axum router, with errors where axum would panic.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    sync::Arc,
+};
 
 use axum::{
     Router,
-    http::{Method, StatusCode},
+    http::Method,
     routing::{MethodFilter, MethodRouter},
 };
 
-use crate::{Problem, Route, endpoint::Endpoint, request_scope::ScopeOpener};
+use crate::{Problem, Route, endpoint::Endpoint, pipeline::Layers, request_scope::ScopeOpener};
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot add the route {method} {path}: {reason}")]
@@ -18,10 +21,16 @@ pub(crate) struct RouteError {
     reason: String,
 }
 
-pub(crate) fn router(routes: Vec<Route>, opener: &ScopeOpener) -> Result<Router, RouteError> {
+pub(crate) fn router(
+    routes: Vec<Route>,
+    routers: &BTreeMap<String, Arc<Router>>,
+    layers: &Layers,
+    opener: &ScopeOpener,
+) -> Result<Router, RouteError> {
     let mut matcher = matchit::Router::new();
     let mut paths: BTreeMap<&str, (Vec<Method>, MethodRouter)> = BTreeMap::new();
     for route in routes {
+        let layers = layers.for_route(&route);
         let refuse = |reason: String| RouteError {
             method: route.method.clone(),
             path: route.path,
@@ -33,7 +42,7 @@ pub(crate) fn router(routes: Vec<Route>, opener: &ScopeOpener) -> Result<Router,
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 reserve(&mut matcher, route.path).map_err(refuse)?;
-                entry.insert(Default::default())
+                entry.insert((Vec::new(), MethodRouter::new().layer(layers.clone())))
             }
         };
         if methods.contains(&route.method) {
@@ -43,16 +52,18 @@ pub(crate) fn router(routes: Vec<Route>, opener: &ScopeOpener) -> Result<Router,
         }
         methods.push(route.method.clone());
         let endpoint = Endpoint::new(route, opener.clone());
-        *handlers = std::mem::take(handlers).on_service(filter, endpoint);
+        *handlers = std::mem::take(handlers).on_service(filter, layers.around(endpoint));
     }
     let router = paths
         .into_iter()
         .fold(Router::new(), |router, (path, (_, handlers))| {
             router.route(path, handlers)
         });
+    let router = routers.values().fold(router, |router, mounted| {
+        router.merge(Router::clone(mounted).layer(layers.clone()))
+    });
     Ok(router
-        .fallback(not_found)
-        .method_not_allowed_fallback(method_not_allowed)
+        .merge(Router::new().fallback(not_found).layer(layers.clone()))
         .with_state(()))
 }
 
@@ -74,10 +85,4 @@ fn reserve(matcher: &mut matchit::Router<()>, path: &str) -> Result<(), String> 
 
 async fn not_found() -> Problem {
     Problem::not_found("no route has this path")
-}
-
-// Axum adds the `Allow` header.
-async fn method_not_allowed() -> Problem {
-    Problem::new(StatusCode::METHOD_NOT_ALLOWED)
-        .with_detail("this path takes only the methods in the `Allow` header")
 }

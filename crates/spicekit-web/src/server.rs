@@ -1,6 +1,7 @@
 //! Collects an application's routes, and the handle that the application keeps.
 
 use std::{
+    collections::BTreeMap,
     fmt,
     net::SocketAddr,
     sync::{Arc, OnceLock},
@@ -10,14 +11,21 @@ use axum::Router;
 use spicekit_core::wiring::{Assembly, Cause};
 
 use crate::{
-    Route, SessionKeys, TestClient, listener::Listener, request_scope::ScopeOpener, routing,
-    settings::ADDRESS,
+    Middleware, Route, SessionKeys, TestClient,
+    listener::Listener,
+    pipeline::{Layers, Observation},
+    request_scope::ScopeOpener,
+    routing,
+    settings::{self, ADDRESS},
 };
 
 /// The routes of an application under construction. Generated code fills and installs it.
 #[derive(Default)]
 pub struct Server {
     routes: Vec<Route>,
+    routers: BTreeMap<String, Arc<Router>>,
+    middleware: Vec<Arc<Middleware>>,
+    pub(crate) observation: Option<Observation>,
     session_keys: Option<Arc<dyn SessionKeys>>,
 }
 
@@ -32,6 +40,16 @@ impl Server {
         self.routes.push(route);
     }
 
+    /// Adds the application's middleware, outermost first.
+    pub fn middleware(&mut self, middleware: Vec<Arc<Middleware>>) {
+        self.middleware.extend(middleware);
+    }
+
+    /// Mounts axum routers beside the routes. Their names are for errors.
+    pub fn routers(&mut self, routers: BTreeMap<String, Arc<Router>>) {
+        self.routers.extend(routers);
+    }
+
     /// Sets how scoped routes find a request's session.
     pub fn session_keys(&mut self, keys: Arc<dyn SessionKeys>) {
         self.session_keys = Some(keys);
@@ -41,7 +59,7 @@ impl Server {
     ///
     /// # Errors
     ///
-    /// A path is malformed, two routes conflict, or the address setting is not valid.
+    /// A path is malformed, two routes or routers conflict, or a setting is not valid.
     pub fn install(self, assembly: &mut Assembly) -> Result<Http, Cause> {
         assembly.enter("http");
         let address = assembly.settings().get(ADDRESS)?;
@@ -49,8 +67,10 @@ impl Server {
             scopes: assembly.scopes(),
             session_keys: self.session_keys,
         };
+        let defaults = settings::default_middleware(assembly)?;
+        let layers = Layers::new(self.observation, defaults, &self.middleware);
         let http = Http {
-            router: routing::router(self.routes, &opener)?,
+            router: routing::router(self.routes, &self.routers, &layers, &opener)?,
             bound: Arc::default(),
         };
         let listener = Listener::new(address, http.router(), Arc::clone(&http.bound));
