@@ -11,5 +11,6 @@ mod refusals;
 mod rendering;
 #[cfg(unix)]
 mod running;
+mod stacks;
 mod staleness;
 mod writing;

@@ -94,11 +94,12 @@ fn structure(name: &str, fields: Vec<String>) -> String {
     format!("wiring::{name} {{\n{}}}", indented(fields))
 }
 
-/// On one line if that is short, and otherwise an element a line.
+/// On one line if that is short, around a lone struct, and otherwise an element a line.
 fn slice(elements: impl Iterator<Item = String>) -> String {
     let elements: Vec<_> = elements.collect();
     let line = elements.join(", ");
-    if line.len() <= 60 && !line.contains('\n') {
+    let is_lone_struct = elements.len() == 1 && line.ends_with('}');
+    if is_lone_struct || (line.len() <= 60 && !line.contains('\n')) {
         return format!("&[{line}]");
     }
     format!(

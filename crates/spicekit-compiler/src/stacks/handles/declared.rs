@@ -81,14 +81,11 @@ impl Entry<'_> {
     }
 
     /// Says what the package's author has to do. `namesake` has the name, and is no resource.
-    fn advise(self, diagnostic: Diagnostic, namesake: Option<&Bean>) -> Diagnostic {
+    fn advise(self, diagnostic: Diagnostic, namesake: Option<&Declaration>) -> Diagnostic {
         let name = self.name;
         match namesake {
             Some(bean) => diagnostic
-                .related(
-                    &bean.declaration.site,
-                    "this does not provide `dyn Resource`",
-                )
+                .related(&bean.site, "this does not provide `dyn Resource`")
                 .help("add `implements(Resource)` to its annotation"),
             None if self.is_resource => diagnostic.help(format!(
                 "the package needs a bean with `name = {name:?}` and `implements(Resource)`"
@@ -152,10 +149,14 @@ pub(super) fn find(
                         .error(&install.site, entry.message(&install.id))
                         .related(&entry.site(context, manifest), "its manifest names it here");
                     context.report(match omissions().next() {
+                        Some(left) if matches!(left.reason, Reason::Unused) => {
+                            entry.advise(diagnostic, Some(&left.declaration))
+                        }
                         Some(left) => diagnostic
                             .related(&left.declaration.site, format!("this {}", left.reason))
                             .help("provide what that bean needs, or a bean of its name and type"),
-                        None => entry.advise(diagnostic, own().next().map(|(_, bean)| bean)),
+                        None => entry
+                            .advise(diagnostic, own().next().map(|(_, bean)| &bean.declaration)),
                     });
                 }
             }
@@ -219,7 +220,8 @@ pub(crate) fn check_package(context: &Context<'_>, model: &Model, package: Modul
         {
             let site = entry.site(context, constant);
             let diagnostic = MISSING_BEAN.error(&site, entry.message(&manifest.id));
-            context.report(entry.advise(diagnostic, named.first().map(|&(_, bean)| bean)));
+            context
+                .report(entry.advise(diagnostic, named.first().map(|(_, bean)| &bean.declaration)));
         }
     }
     for (_, bean) in resource_beans(model) {
