@@ -64,7 +64,11 @@ fn on_large_stack(
     let thread = std::thread::Builder::new()
         .name("analysis".to_owned())
         .stack_size(STACK_SIZE)
-        .spawn(move || Service::with_tools(host).analyze(&request))
+        .spawn(move || {
+            let service = Service::with_tools(host);
+            service.leave_memory_to_exit();
+            service.analyze(&request)
+        })
         .context("could not start the analysis")?;
     // This ends when the service is dropped, and its tools with it.
     for tool in builds {

@@ -3,20 +3,23 @@
 use heck::ToSnakeCase;
 use rustc_hash::FxHashSet;
 
-const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum \
-    extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref \
-    return self static struct super trait true try type typeof union unsafe unsized use virtual where \
-    while yield";
+const KEYWORDS: &[&str] = &[
+    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate",
+    "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl",
+    "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref",
+    "return", "self", "static", "struct", "super", "trait", "true", "try", "type", "typeof",
+    "union", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+];
 
 /// A lower-case identifier that is as close to `text` as Rust allows.
 pub(crate) fn snake(text: &str) -> String {
-    let is_plain = |word: &str| {
+    let is_plain = |word: &[u8]| {
         !word.is_empty()
             && word
-                .bytes()
+                .iter()
                 .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
     };
-    let mut name = match text.split('_').all(is_plain) {
+    let mut name = match text.as_bytes().split(|&byte| byte == b'_').all(is_plain) {
         true => text.to_owned(),
         false => text
             .replace(|letter| !unicode_ident::is_xid_continue(letter), "_")
@@ -25,11 +28,7 @@ pub(crate) fn snake(text: &str) -> String {
     if !name.starts_with(unicode_ident::is_xid_start) {
         name = format!("bean_{name}").trim_end_matches('_').to_owned();
     }
-    if name.len() <= 8
-        && KEYWORDS
-            .split_ascii_whitespace()
-            .any(|keyword| keyword == name)
-    {
+    if name.len() <= 8 && KEYWORDS.contains(&name.as_str()) {
         name.push('_');
     }
     name

@@ -97,6 +97,26 @@ pub fn digest(content: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(content))
 }
 
+/// The [`digest`] of a value's JSON, which is never held whole: a large model's has megabytes.
+pub(crate) fn digest_of_json(value: &impl serde::Serialize) -> String {
+    struct Hasher(Sha256);
+    impl std::io::Write for Hasher {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0.update(bytes);
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut hasher = Hasher(Sha256::new());
+    // Dropping the buffer flushes it.
+    serde_json::to_writer(std::io::BufWriter::new(&mut hasher), value)
+        .expect("a model has only string keys");
+    hex::encode(hasher.0.finalize())
+}
+
 impl Manifest {
     /// The manifest as it is stored: JSON with a line for each file and origin, for small diffs.
     pub fn to_json(&self) -> String {

@@ -110,6 +110,11 @@ impl Service {
         }
     }
 
+    /// Never frees what the service has read. For a process that ends soon, that is faster.
+    pub fn leave_memory_to_exit(&self) {
+        std::mem::forget(self.summaries.clone());
+    }
+
     /// Analyses the selected packages. Faults in the source are diagnostics, not an `Err`.
     pub fn analyze(&self, request: &Request) -> Result<Analysis, CargoError> {
         let workspace = Workspace::load(&request.selection, &request.cancellation)?;
@@ -231,10 +236,9 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Analysed>
         proceed()?;
         context.stage(|| graph::link(context, &mut model, &members, target))?;
         let plan = target.filter(|_| request.plan).map(|target| {
-            plan::render(
-                &model,
-                &plan::Surroundings::gather(context, &members, target),
-            )
+            plan::render(&model, &graph.package().name, &target.facade.1, || {
+                plan::Surroundings::gather(context, &members, target)
+            })
         });
         Some((model, plan))
     };

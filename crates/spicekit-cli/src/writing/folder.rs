@@ -120,6 +120,10 @@ fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 /// A file's text as `spice` would have written it: with LF line ends and no byte-order mark.
 pub(super) fn normalized(bytes: &[u8]) -> String {
-    let text = String::from_utf8_lossy(bytes);
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+    let text = text.trim_start_matches('\u{feff}');
+    match text.contains('\r') {
+        true => text.replace("\r\n", "\n"),
+        false => text.to_owned(),
+    }
 }

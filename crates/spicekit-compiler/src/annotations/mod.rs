@@ -116,6 +116,9 @@ struct Collector<'a> {
 impl Collector<'_> {
     /// Returns whether another crate's macro processes the item.
     fn item(&mut self, module: ModuleId, id: ItemId, mut rewritten: bool) -> bool {
+        if self.context.program.is_plain_function(id) {
+            return rewritten;
+        }
         let item = self.context.program.item(id);
         let mut seen: Vec<(ItemId, Site)> = Vec::new();
         for attribute in &item.attributes {

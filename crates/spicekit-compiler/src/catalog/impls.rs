@@ -88,6 +88,9 @@ impl Catalog<'_> {
         let program = self.context.program;
         let mut impls = Impls::default();
         for &item in program.items(module) {
+            if program.is_plain_function(item) {
+                continue;
+            }
             match &program.item(item).kind {
                 ItemKind::Impl(block) if block.trait_path.is_some() => {
                     let own = program

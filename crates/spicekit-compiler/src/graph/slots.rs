@@ -15,92 +15,96 @@ use crate::{
 };
 
 pub(super) fn name(model: &mut Model, candidates: &Candidates) {
-    let mut choices: Vec<[String; 3]> = Vec::new();
     let preferred: FxHashSet<Offer> = candidates.preferred(model).collect();
-    for (id, bean) in model.beans.iter().enumerate() {
-        let symbol = &bean.declaration.symbol;
-        for (index, exposure) in bean.exposures.iter().enumerate() {
-            let (first, second) = if index == 0 {
-                let module = symbol.module.rsplit("::").next().unwrap_or_default();
-                (bean.name.clone(), format!("{module}_{}", bean.name))
-            } else {
-                let parts = exposure.ty.key.definitions();
-                let words = parts
-                    .iter()
-                    .filter(|part| !known::is_auto_trait(part))
-                    .map(|part| part.name().to_snake_case());
-                let interface = words.collect::<Vec<_>>().join("_");
-                let long = format!("{}_as_{interface}", bean.name);
-                (
-                    if preferred.contains(&Offer {
-                        bean: id,
-                        exposure: index,
-                    }) {
-                        interface
-                    } else {
-                        long.clone()
-                    },
-                    long,
-                )
-            };
-            let digest = identifiers::short_digest(&format!(
-                "{} {} {}",
-                symbol.id(),
-                bean.name,
-                exposure.ty.spelling
-            ));
-            let third = format!("{second}_{digest}");
-            let further = bean
-                .provenance
-                .as_ref()
-                .filter(|provenance| !provenance.is_main);
-            let prefix = further
-                .map(|provenance| provenance.stack.to_snake_case() + "_")
-                .unwrap_or_default();
-            choices.push(
-                [first, second, third].map(|name| identifiers::snake(&format!("{prefix}{name}"))),
-            );
-        }
-    }
-    // A bean keeps its own name against a trait's, and the application's against a default's.
-    let ranks: Vec<(bool, bool)> = model
-        .beans
-        .iter()
-        .flat_map(|bean| {
-            (0..bean.exposures.len()).map(|index| (index > 0, bean.provenance.is_some()))
+    let offers: Vec<Offer> = (model.beans.iter().enumerate())
+        .flat_map(|(id, bean)| {
+            (0..bean.exposures.len()).map(move |exposure| Offer { bean: id, exposure })
         })
         .collect();
-    let mut levels = vec![0; choices.len()];
+    let choose = |offer: &Offer, level| choice(model, offer, preferred.contains(offer), level);
+    let mut levels = vec![Level::Short; offers.len()];
+    let mut names: Vec<String> = offers
+        .iter()
+        .map(|offer| choose(offer, Level::Short))
+        .collect();
     loop {
         let mut holders: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
-        for (index, choice) in choices.iter().enumerate() {
-            holders
-                .entry(&choice[levels[index]])
-                .or_default()
-                .push(index);
+        for (index, name) in names.iter().enumerate() {
+            holders.entry(name).or_default().push(index);
         }
-        let mut changed = false;
+        let mut yielding = Vec::new();
         for holders in holders.values().filter(|holders| holders.len() > 1) {
-            let claimants = holders
-                .iter()
-                .copied()
-                .filter(|&index| levels[index] == 0 && !ranks[index].0);
-            let best = claimants.clone().map(|index| ranks[index]).min();
+            // A bean keeps its own name against a trait's, and the application's against a default's.
+            let is_claimant =
+                |&index: &usize| offers[index].exposure == 0 && levels[index] == Level::Short;
+            let is_default = |index: usize| model.beans[offers[index].bean].provenance.is_some();
+            let claimants = holders.iter().copied().filter(is_claimant);
+            let best = claimants.clone().map(is_default).min();
             let owners: Vec<usize> = claimants
-                .filter(|&index| Some(ranks[index]) == best)
+                .filter(|&index| Some(is_default(index)) == best)
                 .collect();
-            for &index in holders.iter().filter(|&&index| owners != [index]) {
-                changed |= levels[index] < 2;
-                levels[index] = (levels[index] + 1).min(2);
-            }
+            let must_yield = |&index: &usize| owners != [index] && levels[index] != Level::Digest;
+            yielding.extend(holders.iter().copied().filter(must_yield));
         }
-        if !changed {
+        if yielding.is_empty() {
             break;
+        }
+        for index in yielding {
+            levels[index] = match levels[index] {
+                Level::Short => Level::Long,
+                _ => Level::Digest,
+            };
+            names[index] = choose(&offers[index], levels[index]);
         }
     }
     let mut taken = identifiers::Names::default();
     let exposures = model.beans.iter_mut().flat_map(|bean| &mut bean.exposures);
-    for ((exposure, choice), level) in exposures.zip(&choices).zip(levels) {
-        exposure.slot = taken.claim(&choice[level]);
+    for (exposure, name) in exposures.zip(&names) {
+        exposure.slot = taken.claim(name);
+    }
+}
+
+/// How much a name says to tell itself from others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Level {
+    Short,
+    Long,
+    Digest,
+}
+
+fn choice(model: &Model, offer: &Offer, is_preferred: bool, level: Level) -> String {
+    let bean = &model.beans[offer.bean];
+    let (symbol, ty) = (&bean.declaration.symbol, &bean.exposures[offer.exposure].ty);
+    let interface = || {
+        let parts = ty.key.definitions();
+        let words = parts
+            .iter()
+            .filter(|part| !known::is_auto_trait(part))
+            .map(|part| part.name().to_snake_case());
+        words.collect::<Vec<_>>().join("_")
+    };
+    let long = || match offer.exposure {
+        0 => {
+            let module = symbol.module.rsplit("::").next().unwrap_or_default();
+            format!("{module}_{}", bean.name)
+        }
+        _ => format!("{}_as_{}", bean.name, interface()),
+    };
+    let name = match level {
+        Level::Short if offer.exposure == 0 => bean.name.clone(),
+        Level::Short if is_preferred => interface(),
+        Level::Short | Level::Long => long(),
+        Level::Digest => {
+            let identity = format!("{} {} {}", symbol.id(), bean.name, ty.spelling);
+            format!("{}_{}", long(), identifiers::short_digest(&identity))
+        }
+    };
+    match bean
+        .provenance
+        .as_ref()
+        .filter(|provenance| !provenance.is_main)
+    {
+        Some(further) => identifiers::snake(&format!("{}_{name}", further.stack.to_snake_case())),
+        None => identifiers::snake(&name),
     }
 }

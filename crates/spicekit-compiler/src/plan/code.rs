@@ -84,8 +84,10 @@ fn first_line(text: &str) -> &str {
 
 /// Whether laid-out code that starts at `column` stays within the line, and leaves `reserve` after it.
 pub(super) fn fits(text: &str, column: usize, reserve: usize) -> bool {
-    let reserve = if text.contains('\n') { 0 } else { reserve };
-    column + width(first_line(text)) + reserve <= MAX_WIDTH
+    if !text.contains('\n') {
+        return column + width(text) + reserve <= MAX_WIDTH;
+    }
+    column + width(first_line(text)) <= MAX_WIDTH
         && text.lines().all(|line| width(line) <= MAX_WIDTH)
 }
 

@@ -24,9 +24,10 @@ mod units;
 mod writer;
 
 pub(crate) use surroundings::Surroundings;
+use writer::Writer;
 
 use crate::{
-    manifest::{self, Manifest},
+    manifest::{self, Manifest, OwnedFile},
     model::Model,
 };
 
@@ -53,35 +54,36 @@ pub struct File {
     pub content: String,
 }
 
-pub(crate) fn render(model: &Model, surroundings: &Surroundings) -> Plan {
-    let units = units::Units::new(model, &surroundings.target.package);
-    let phases = phases::split(model);
-    let mut writers = vec![
-        entry::module(model, surroundings),
-        entry::application(model, surroundings),
-        components::render(model),
-        demand::render(model, &phases),
-        settings::render(model, &units, &surroundings.facade),
-        phases::render(model, &units, &phases),
-        proof::render(model),
-        guard::render(surroundings),
-    ];
-    writers.extend(units.render(model));
-    writers.extend(http::render(model));
-    writers.extend(stacks::render(model, &surroundings.facade));
-
-    let mut finished: Vec<_> = writers
-        .into_iter()
-        .map(|writer| writer.finish(&surroundings.facade))
-        .collect();
+/// `gather` reads every source file again, so the units, which need nothing of it, are rendered
+/// meanwhile on another thread.
+pub(crate) fn render(
+    model: &Model,
+    package: &str,
+    facade: &str,
+    gather: impl FnOnce() -> Surroundings,
+) -> Plan {
+    let units = units::Units::new(model, package);
+    let (of_units, (surroundings, mut finished, input_sha256)) = std::thread::scope(|scope| {
+        let of_units = scope.spawn(|| {
+            let mut writers = Vec::from_iter(units.render(model));
+            writers.extend(http::render(model));
+            writers.extend(stacks::render(model, facade));
+            writers.push(proof::render(model));
+            finish(writers, facade)
+        });
+        let surroundings = gather();
+        let finished = finish(overall_files(model, &units, &surroundings), facade);
+        let input_sha256 = manifest::digest_of_json(&(model, &surroundings));
+        (of_units.join(), (surroundings, finished, input_sha256))
+    });
+    finished.extend(of_units.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
     finished.sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
     let (files, owned) = finished.into_iter().unzip();
-    let input = serde_json::to_vec(&(model, surroundings)).expect("a model has only string keys");
     let manifest = Manifest {
         schema: manifest::SCHEMA,
         generator: manifest::GENERATOR,
         target: surroundings.target.clone(),
-        input_sha256: manifest::digest(input),
+        input_sha256,
         stacks: stacks::identities(model),
         installations: provenance::installations(model),
         files: owned,
@@ -91,4 +93,22 @@ pub(crate) fn render(model: &Model, surroundings: &Surroundings) -> Plan {
         files,
         manifest,
     }
+}
+
+fn overall_files(model: &Model, units: &units::Units, surroundings: &Surroundings) -> Vec<Writer> {
+    let phases = phases::split(model);
+    vec![
+        entry::module(model, surroundings),
+        entry::application(model, surroundings),
+        components::render(model),
+        demand::render(model, &phases),
+        settings::render(model, units, &surroundings.facade),
+        phases::render(model, units, &phases),
+        guard::render(surroundings),
+    ]
+}
+
+fn finish(writers: Vec<Writer>, facade: &str) -> Vec<(File, OwnedFile)> {
+    let finished = writers.into_iter().map(|writer| writer.finish(facade));
+    finished.collect()
 }

@@ -15,11 +15,14 @@ pub(super) fn render(model: &Model) -> Writer {
         .flat_map(|bean| &bean.exposures)
         .map(|exposure| &exposure.ty);
     let requested = model.dependencies().map(|(_, dependency)| &dependency.ty);
-    let types: BTreeMap<_, String> = provided
+    let types: BTreeMap<_, _> = provided
         .chain(requested)
-        .map(|ty| (&ty.key, plain(&ty.spelling)))
+        .map(|ty| (&ty.key, &ty.spelling))
         .collect();
-    let mut spellings: Vec<String> = types.into_values().collect();
+    let mut spellings: Vec<String> = types
+        .into_values()
+        .map(|spelling| plain(spelling))
+        .collect();
     spellings.sort_unstable();
 
     let mut out = Writer::new(

@@ -92,7 +92,7 @@ impl Writer {
         ));
         self.body.push_str(text);
         self.body.push('\n');
-        self.lines += 1 + text.matches('\n').count();
+        self.lines += 1 + text.bytes().filter(|&byte| byte == b'\n').count();
     }
 
     /// Separates what follows from what came before, if anything did.
@@ -173,6 +173,9 @@ impl Writer {
     fn assignment(&self, left: &str, value: &Code, reserve: usize) -> String {
         let (column, deeper) = (self.indent + width(left) + 3, self.indent + INDENT);
         let here = value.layout(self.indent, column, reserve);
+        if !here.contains('\n') && fits(&here, column, reserve) {
+            return format!("{left} = {here}");
+        }
         let below = value.layout(deeper, deeper, reserve);
         let breaks = |text: &str| text.matches('\n').count();
         let opens = |text: &str| {
@@ -258,12 +261,13 @@ impl Writer {
         let (mut used, mut declared) = (BTreeSet::new(), BTreeSet::new());
         for token in tokens(&self.body).filter(|token| token.kind == TokenKind::Identifier) {
             let (before, name) = (&self.body[..token.start], token.text(&self.body));
+            // Every name that can be imported has a capital.
+            if !name.starts_with(char::is_uppercase) {
+                continue;
+            }
             if before.ends_with("struct ") || before.ends_with("use components::") {
                 declared.insert(name);
-            } else if name.starts_with(char::is_uppercase)
-                && !before.ends_with("::")
-                && !before.ends_with(" type ")
-            {
+            } else if !before.ends_with("::") && !before.ends_with(" type ") {
                 used.insert(name);
             }
         }

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 
 use super::{ItemData, Program};
 use crate::cfg::Predicate;
-use crate::summary::{Detail, Node};
+use crate::summary::{Detail, Node, StoredItem};
 use crate::syntax::{Attribute, Fields, Gate, Item, ItemKind};
 use crate::{CrateId, FileId, ItemId, Location, ModuleId, SourceProblemKind};
 
@@ -33,7 +33,10 @@ impl Program {
             krate: self.crate_of(module),
             file,
         };
-        let item = configuration.item(&node.item)?;
+        let item = match &node.item {
+            StoredItem::Decoded(written) => StoredItem::Decoded(configuration.item(written)?),
+            plain => plain.clone(),
+        };
         let members = match &node.detail {
             Detail::Members(members) => Some(members.clone()),
             _ => None,

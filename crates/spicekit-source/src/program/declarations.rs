@@ -44,7 +44,8 @@ impl Builder<'_> {
             self.scope
                 .bindings
                 .entry(name.clone())
-                .or_default()
+                // Nearly every name has one binding.
+                .or_insert_with(|| Vec::with_capacity(1))
                 .push(Binding {
                     source,
                     reach,
@@ -55,11 +56,15 @@ impl Builder<'_> {
     }
 
     fn add_node(&mut self, id: ItemId, detail: &Detail, place: &Place) {
-        let item = self.program.item(id);
-        let (name, reach) = (&item.name.text, self.program.reach_of(id));
+        let item = &self.program.item_data(id).item;
+        let (name, reach) = (item.name(), self.program.reach_of(id));
         let guessed = place.certainty == Certainty::Guessed;
         if place.certainty == Certainty::Written && !matches!(detail, Detail::Unparsed) {
             self.items.push(id);
+        }
+        let is_macro_crate = self.program.graph.get(self.krate).kind == CrateKind::ProcMacro;
+        if item.is_plain_function() && !is_macro_crate {
+            return self.bind(name, Source::Item(id), reach, guessed, false);
         }
         match (detail, &item.kind) {
             (_, ItemKind::Module) => self.add_child(id, detail, place),
@@ -108,9 +113,7 @@ impl Builder<'_> {
             (_, ItemKind::Alias(_)) if guessed => {
                 self.bind(name, Source::Opaque, reach, true, false)
             }
-            (_, ItemKind::Function(_))
-                if self.program.graph.get(self.krate).kind == CrateKind::ProcMacro =>
-            {
+            (_, ItemKind::Function(_)) if is_macro_crate => {
                 if let Some(name) = procedural_macro_name(item) {
                     self.bind(&name, Source::ProcMacro, Reach::Everywhere, guessed, false);
                 }

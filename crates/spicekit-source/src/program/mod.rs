@@ -19,7 +19,7 @@ use smol_str::SmolStr;
 
 use crate::resolve::ResolverState;
 use crate::spell::SpellingState;
-use crate::summary::{self, Node, SummaryStore};
+use crate::summary::{self, Node, StoredItem, SummaryStore};
 use crate::syntax::{self, Attribute, Item, Span};
 use crate::{
     Cancellation, Cancelled, CrateGraph, CrateId, Definition, FileId, ItemId, Location, ModuleId,
@@ -109,7 +109,7 @@ struct ModuleData {
 }
 
 struct ItemData {
-    item: Arc<Item>,
+    item: StoredItem,
     module: ModuleId,
     file: FileId,
     parent: Option<ItemId>,
@@ -264,6 +264,14 @@ impl Program {
         &self.item_data(item).item
     }
 
+    /// Whether an item is a function with no attribute on itself or on a parameter.
+    ///
+    /// Most items are, and [`Program::item`] decodes one only when it is first asked for. So a scan
+    /// for attributes, or for other kinds of item, should pass over these.
+    pub fn is_plain_function(&self, item: ItemId) -> bool {
+        self.item_data(item).item.is_plain_function()
+    }
+
     /// The impl block or trait that an item is a member of.
     pub fn parent(&self, item: ItemId) -> Option<ItemId> {
         self.item_data(item).parent
@@ -339,7 +347,7 @@ impl Program {
     }
 
     pub(crate) fn shared_item(&self, item: ItemId) -> Arc<Item> {
-        self.item_data(item).item.clone()
+        self.item_data(item).item.decoded().clone()
     }
 
     pub(crate) fn definition_cell(&self, item: ItemId) -> &OnceCell<Definition> {

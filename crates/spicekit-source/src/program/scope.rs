@@ -128,7 +128,7 @@ impl Program {
 
     pub(crate) fn reach_of(&self, item: ItemId) -> Reach {
         let module = self.module_of(item);
-        let path = match &self.item(item).visibility {
+        let path = match self.item_data(item).item.visibility() {
             Visibility::Public => return Reach::Everywhere,
             Visibility::Private => return Reach::Within(module),
             Visibility::Restricted(path) => path,

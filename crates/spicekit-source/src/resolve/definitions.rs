@@ -75,7 +75,7 @@ impl Program {
             return Some(item.clone());
         }
         let summary = summarize(&format!("type Row<{}> = {};", row.0, row.1));
-        let item = &summary.contents.nodes.first()?.item;
+        let item = summary.contents.nodes.first()?.item.decoded();
         items.insert(row, item.clone());
         Some(item.clone())
     }

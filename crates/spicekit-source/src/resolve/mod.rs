@@ -101,6 +101,7 @@ pub(crate) struct ResolverState {
     in_scope: RefCell<FxHashMap<Question, Option<Target>>>,
     origins: RefCell<FxHashMap<Definition, Target>>,
     standard_items: RefCell<FxHashMap<(&'static str, &'static str), Arc<Item>>>,
+    standard_names: RefCell<FxHashMap<(&'static str, SmolStr), Option<standard::Entry>>>,
     depth: Cell<usize>,
     /// The least depth of a pending lookup that the current one has met.
     lowest_cycle: Cell<Option<usize>>,

@@ -57,6 +57,10 @@ impl Program {
         path: &Path,
         namespace: Namespace,
     ) -> Result<Target, Missing> {
+        if let [only] = &path.segments[..] {
+            let names = std::slice::from_ref(&only.name.text);
+            return self.follow(module, path.global, names, namespace, Position::Item);
+        }
         let names: Vec<SmolStr> = path
             .segments
             .iter()
@@ -149,9 +153,7 @@ impl Program {
                     found => found.map(|found| found.target),
                 }
             }
-            Target::Standard(Entry::Module { path }) if is_type => {
-                standard::lookup(path, name).map(Target::Standard)
-            }
+            Target::Standard(Entry::Module { path }) if is_type => self.standard_name(path, name),
             // The table has no values or macros. By their names, these can only be one of those.
             Target::Standard(Entry::Module { .. }) => (name.starts_with(char::is_lowercase)
                 || !name.contains(char::is_lowercase))
@@ -162,6 +164,14 @@ impl Program {
             Target::Broken(_) | Target::Generated => is_type.then(|| owner.clone()),
             _ => Some(Target::Other),
         }
+    }
+
+    fn standard_name(&self, module: &'static str, name: &SmolStr) -> Option<Target> {
+        let mut known = self.resolver.standard_names.borrow_mut();
+        let entry = known.entry((module, name.clone()));
+        entry
+            .or_insert_with(|| standard::lookup(module, name))
+            .map(Target::Standard)
     }
 
     fn remembered_in_scope(
@@ -229,8 +239,10 @@ impl Program {
                     .or_else(globs)
                     .or_else(|| self.extern_prelude(krate, name))
                     .or_else(|| {
-                        standard::prelude(self.graph().get(krate).edition, name)
-                            .map(Target::Standard)
+                        self.standard_name(
+                            standard::prelude_module(self.graph().get(krate).edition),
+                            name,
+                        )
                     })
                     .or_else(|| primitive(name))
                     .or_else(|| self.guess(module, name))

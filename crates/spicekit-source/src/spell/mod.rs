@@ -136,18 +136,20 @@ impl Program {
                 Entry::Type { spelling, .. } | Entry::Trait { spelling, .. },
             )) => {
                 let name = definition.name();
-                let is_familiar = matches!(
-                    name,
-                    "Arc"
-                        | "BTreeMap"
-                        | "BTreeSet"
-                        | "Duration"
-                        | "HashMap"
-                        | "HashSet"
-                        | "PathBuf"
-                        | "Pin"
-                        | "Rc"
-                ) || crate::standard::prelude(2024, name).is_some();
+                let is_familiar =
+                    matches!(
+                        name,
+                        "Arc"
+                            | "BTreeMap"
+                            | "BTreeSet"
+                            | "Duration"
+                            | "HashMap"
+                            | "HashSet"
+                            | "PathBuf"
+                            | "Pin"
+                            | "Rc"
+                    ) || crate::standard::lookup(crate::standard::prelude_module(2024), name)
+                        .is_some();
                 return if is_familiar { name } else { spelling }.to_owned();
             }
             Some(Target::Item(item)) => (

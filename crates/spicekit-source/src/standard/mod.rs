@@ -59,15 +59,14 @@ pub(crate) fn lookup(module: &str, name: &str) -> Option<Entry> {
     decode(find_row(&[module, "::", name])?)
 }
 
-/// Looks `name` up in the prelude of an edition. Primitive types are not in it.
-pub(crate) fn prelude(edition: u16, name: &str) -> Option<Entry> {
-    let module = match edition {
+/// The prelude of an edition, for [`lookup`]. Primitive types are not in it.
+pub(crate) fn prelude_module(edition: u16) -> &'static str {
+    match edition {
         ..2018 => "std::prelude::rust_2015",
         2018..2021 => "std::prelude::rust_2018",
         2021..2024 => "std::prelude::rust_2021",
         2024.. => "std::prelude::rust_2024",
-    };
-    lookup(module, name)
+    }
 }
 
 /// Bisects the table's bytes for the row whose path is the concatenation of `parts`. The

@@ -1,4 +1,4 @@
-use super::{Entry, TABLE, lookup, prelude};
+use super::{Entry, TABLE, lookup, prelude_module};
 
 /// Walks a path one segment at a time, as the resolver does.
 fn resolve(path: &'static str) -> Option<Entry> {
@@ -158,8 +158,11 @@ fn an_alias_that_depends_on_the_platform_is_a_type_of_its_own() {
 fn the_prelude_follows_the_edition() {
     let editions = [2015, 2018, 2021, 2024];
     let vector = a_type("alloc::vec::Vec", "std::vec::Vec", "T");
-    assert_eq!(editions.map(|edition| prelude(edition, "Vec")), [vector; 4]);
-    let known = |name| editions.map(|edition| prelude(edition, name).is_some());
+    assert_eq!(
+        editions.map(|edition| lookup(prelude_module(edition), "Vec")),
+        [vector; 4]
+    );
+    let known = |name| editions.map(|edition| lookup(prelude_module(edition), name).is_some());
     assert_eq!(known("TryFrom"), [false, false, true, true]);
     assert_eq!(known("Future"), [false, false, false, true]);
     assert_eq!(known("Arc"), [false; 4]);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 use spicekit_lexical::TokenKind;
 
-use super::{Contents, Detail, Lowerer, Node, buried};
+use super::{Contents, Detail, Lowerer, Node, StoredItem, buried};
 use crate::syntax::{Expr, ExprKind, Impl, Item, ItemKind, Name, Span, Trait, Variant, Visibility};
 
 /// What all items have, as syn holds it.
@@ -88,7 +88,7 @@ impl Lowerer<'_> {
         };
         let buried = body.map(|body| buried::attributes(self.outline, self.outline.indices(body)));
         Node {
-            item: Arc::new(item),
+            item: StoredItem::new(item),
             detail,
             buried: buried.unwrap_or_default(),
         }
@@ -445,11 +445,12 @@ impl Lowerer<'_> {
                 Some(body),
             )
         };
-        let item = Arc::make_mut(&mut node.item);
+        let mut item = Item::clone(&node.item);
         item.span.start = path_span.start;
         if name.is_none() {
             item.name.span = path_span;
         }
+        node.item = StoredItem::new(item);
         node
     }
 }

@@ -17,6 +17,7 @@ mod parts;
 mod recovery;
 mod stack;
 mod store;
+mod stored;
 mod types;
 
 use std::sync::Arc;
@@ -26,13 +27,14 @@ use smol_str::SmolStr;
 use syn::parse::{ParseStream, Parser};
 
 use crate::SourceProblemKind;
-use crate::syntax::{Attribute, Item, Name, Path, Span};
+use crate::syntax::{Attribute, Name, Path, Segment, Span};
 pub(crate) use buried::is_built_in_attribute;
 pub(crate) use macros::{INNER_CONDITION, MacroInput, MacroShape};
 use outline::Outline;
 pub(crate) use stack::parse_stack;
 pub use store::Summaries;
 pub(crate) use store::SummaryStore;
+pub(crate) use stored::StoredItem;
 
 /// The largest file that is read, in bytes.
 pub(crate) const FILE_SIZE_LIMIT: usize = 8 << 20;
@@ -57,7 +59,7 @@ pub(crate) struct Contents {
 /// An item, with what only the module tree and the resolver need of it.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Node {
-    pub(crate) item: Arc<Item>,
+    pub(crate) item: StoredItem,
     pub(crate) detail: Detail,
     /// Attributes in the item's body, each with the span of the whole attribute.
     pub(crate) buried: Vec<(Path, Span)>,
@@ -216,6 +218,23 @@ fn lower_file(outline: &Outline<'_>) -> Summary {
 
 /// Parses a path that may have generic arguments. Its spans are zero.
 pub(crate) fn parse_path(text: &str) -> Option<Path> {
+    // `Self` is asked for once a bean, and is not worth a thread. No other keyword has a capital.
+    if text.starts_with(char::is_uppercase) && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    {
+        let span = Span::default();
+        let name = Name {
+            text: text.into(),
+            span,
+        };
+        return Some(Path {
+            global: false,
+            segments: vec![Segment {
+                name,
+                arguments: Vec::new(),
+            }],
+            span,
+        });
+    }
     let outline = Outline::of(text).ok()?;
     let lowerer = Lowerer {
         outline: &outline,
@@ -226,4 +245,17 @@ pub(crate) fn parse_path(text: &str) -> Option<Path> {
             .ok()
             .map(|path| lowerer.path(&path))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_path;
+
+    #[test]
+    fn a_lone_name_is_what_the_parser_makes_of_it() {
+        for name in ["Self", "Order2"] {
+            let parsed = parse_path(&format!(" {name}")).unwrap();
+            assert_eq!(parse_path(name), Some(parsed));
+        }
+    }
 }

@@ -1,9 +1,8 @@
 //! Reads a run of items, and goes on after one that does not parse.
 
-use super::{Detail, Lowerer, Node};
+use super::{Detail, Lowerer, Node, StoredItem};
 use crate::syntax::{Generics, Item, ItemKind, Visibility};
 use proc_macro2::{Delimiter, TokenTree};
-use std::sync::Arc;
 use syn::parse::ParseStream;
 use syn::parse::discouraged::Speculative;
 
@@ -63,7 +62,7 @@ impl Lowerer<'_> {
                 docs: String::new(),
             };
             Node {
-                item: Arc::new(item),
+                item: StoredItem::new(item),
                 detail: Detail::Unparsed,
                 buried: Vec::new(),
             }

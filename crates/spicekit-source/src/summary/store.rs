@@ -1,6 +1,7 @@
 //! Keeps summaries by the hash of their text, in memory and on disk.
 //!
-//! The disk holds one file for each package, so a warm run opens few. In it each summary is still
+//! The disk holds one file for each dependency, so a warm run opens few. A local package is spread
+//! over several, so that an edit rewrites a small part of it. In a file each summary is still
 //! encoded, and only those that are asked for are decoded.
 
 use std::collections::BTreeMap;
@@ -8,12 +9,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use serde::de::Visitor;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
+use super::stored::Encoded;
 use super::{Summary, summarize};
-use crate::{DiskCache, Package};
+use crate::{DiskCache, Origin, Package};
+
+/// How many cache files share the summaries of a package that is being edited.
+const SHARDS: u64 = 32;
 
 /// Summaries of files that the programs of a long-lived service share. Clones share one store,
 /// which keeps the latest version of each path.
@@ -60,7 +63,7 @@ impl SummaryStore {
         if let Some((_, summary)) = lock().get(path).filter(|(known, _)| *known == hash) {
             return summary.clone();
         }
-        let summary = match self.package_file(package).filter(|_| saved) {
+        let summary = match self.package_file(package, path).filter(|_| saved) {
             Some(file) => file.summary(&path.to_string_lossy(), hash, text),
             None => Arc::new(summarize(text)),
         };
@@ -68,9 +71,15 @@ impl SummaryStore {
         summary
     }
 
-    fn package_file(&mut self, package: &Package) -> Option<&mut PackageFile> {
+    fn package_file(&mut self, package: &Package, path: &Path) -> Option<&mut PackageFile> {
         let disk = self.disk.as_ref()?;
-        let name = format!("summaries-{:016x}", xxh3_64(package.id.as_bytes()));
+        let shard = match package.origin {
+            Origin::Path if !package.framework => {
+                xxh3_64(path.as_os_str().as_encoded_bytes()) % SHARDS
+            }
+            _ => 0,
+        };
+        let name = format!("summaries-{:016x}-{shard}", xxh3_64(package.id.as_bytes()));
         let read = |name: &String| PackageFile {
             stored: disk.read(name).unwrap_or_default(),
             added: Vec::new(),
@@ -95,7 +104,7 @@ impl SummaryStore {
             }
             for (path, (hash, summary)) in file.added.drain(..) {
                 if let Ok(bytes) = postcard::to_stdvec(&summary) {
-                    file.stored.insert(path, (hash, Encoded(bytes)));
+                    file.stored.insert(path, (hash, Encoded(bytes.into())));
                 }
             }
             disk.write(name, &file.stored);
@@ -113,32 +122,5 @@ impl PackageFile {
                 self.added.push((path.to_owned(), (hash, summary.clone())));
                 summary
             })
-    }
-}
-
-/// Bytes that are copied in one piece; serde would take a `Vec<u8>` an element at a time.
-struct Encoded(Vec<u8>);
-
-impl Serialize for Encoded {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&self.0)
-    }
-}
-
-impl<'de> Deserialize<'de> for Encoded {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Bytes;
-        impl Visitor<'_> for Bytes {
-            type Value = Encoded;
-
-            fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.write_str("bytes")
-            }
-
-            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Encoded, E> {
-                Ok(Encoded(bytes.to_vec()))
-            }
-        }
-        deserializer.deserialize_bytes(Bytes)
     }
 }

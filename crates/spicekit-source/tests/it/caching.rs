@@ -63,8 +63,10 @@ fn no_cache_changes_a_result() {
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .collect();
-    assert_eq!(cached.len(), 1);
-    fs::write(&cached[0], "damaged").unwrap();
+    assert!(!cached.is_empty());
+    for file in cached {
+        fs::write(file, "damaged").unwrap();
+    }
     check(&Overlays::default(), "u32");
 }
 
