@@ -30,6 +30,7 @@ mod problem;
 mod request_scope;
 mod route;
 mod routing;
+mod security;
 mod server;
 mod settings;
 
@@ -47,5 +48,6 @@ pub use path::Path;
 pub use problem::Problem;
 pub use request_scope::{RequestScope, SessionKeys};
 pub use route::Route;
+pub use security::{Policy, Principal};
 pub use server::{Http, Server};
 pub use settings::SETTINGS;

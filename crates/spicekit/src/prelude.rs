@@ -1,7 +1,7 @@
 //! The annotations, and the types that their signatures use most.
 
 #[cfg(feature = "web")]
-pub use crate::web::{Json, Path, Problem, StatusCode};
+pub use crate::web::{Json, Path, Principal, Problem, StatusCode};
 pub use crate::{
     Cleanup, Lazy, Provider, Secret, application, bean, component, config, configuration,
     controller, delete, get, on_start, on_stop, patch, post, put, repository, runner, service,
