@@ -152,3 +152,88 @@ pub const MAIN_STACK: Argument = Argument {
     kind: ValueKind::Path,
     ..Argument::DEFAULT
 };
+
+/// The type of the `clone` bean that the handler's extractors get as their state.
+pub const ROUTE_STATE: Argument = Argument {
+    name: "state",
+    about: "The type of the `clone` bean that the handler's extractors get as their state.",
+    kind: ValueKind::Path,
+    ..Argument::DEFAULT
+};
+
+/// The requirements of a route's policy. A caller must meet all that are given.
+pub const POLICY: &[Argument] = &[
+    AUTHENTICATED,
+    ANY_ROLES,
+    ALL_ROLES,
+    ANY_SCOPES,
+    ALL_SCOPES,
+    PUBLIC,
+];
+
+/// The caller is authenticated. Every requirement of a role or scope implies it.
+pub const AUTHENTICATED: Argument = Argument {
+    name: "authenticated",
+    about: "The caller is authenticated. Every requirement of a role or scope implies it.",
+    kind: ValueKind::Flag,
+    ..Argument::DEFAULT
+};
+
+/// The caller has at least one of these roles.
+pub const ANY_ROLES: Argument = Argument {
+    name: "any_roles",
+    about: "The caller has at least one of these roles.",
+    many: true,
+    ..Argument::DEFAULT
+};
+
+/// The caller has each of these roles.
+pub const ALL_ROLES: Argument = Argument {
+    name: "all_roles",
+    about: "The caller has each of these roles.",
+    many: true,
+    ..Argument::DEFAULT
+};
+
+/// The caller has at least one of these scopes.
+pub const ANY_SCOPES: Argument = Argument {
+    name: "any_scopes",
+    about: "The caller has at least one of these scopes.",
+    many: true,
+    ..Argument::DEFAULT
+};
+
+/// The caller has each of these scopes.
+pub const ALL_SCOPES: Argument = Argument {
+    name: "all_scopes",
+    about: "The caller has each of these scopes.",
+    many: true,
+    ..Argument::DEFAULT
+};
+
+/// Anyone may call the route.
+pub const PUBLIC: Argument = Argument {
+    name: "public",
+    about: "Anyone may call the route.",
+    kind: ValueKind::Flag,
+    ..Argument::DEFAULT
+};
+
+/// The endpoints to serve under `/actuator`.
+pub const EXPOSE: Argument = Argument {
+    name: "expose",
+    about: "The endpoints to serve under `/actuator`.",
+    kind: ValueKind::Word,
+    many: true,
+    required: true,
+    allowed: &[
+        "health",
+        "liveness",
+        "readiness",
+        "info",
+        "metrics",
+        "configprops",
+        "openapi",
+    ],
+    ..Argument::DEFAULT
+};

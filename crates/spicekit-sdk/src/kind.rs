@@ -22,6 +22,12 @@ pub enum Kind {
     Controller,
     /// An HTTP route.
     Route,
+    /// Who may call the route on the same item.
+    Authorization,
+    /// Endpoints for operators, in the application on the same item.
+    Management,
+    /// Logging through `tracing`, in the application on the same item.
+    Logging,
     /// A method that runs when the application starts or stops.
     Hook,
     /// The method of a program that runs to completion.
@@ -38,7 +44,14 @@ impl Kind {
             Self::BeanMetadata => fields::BEAN,
             Self::Settings => &[fields::SETTINGS_PREFIX],
             Self::Controller => &[fields::ROUTE_PREFIX],
-            Self::Route => &[fields::ROUTE_METHOD, fields::ROUTE_PATH],
+            Self::Route => &[
+                fields::ROUTE_METHOD,
+                fields::ROUTE_PATH,
+                fields::ROUTE_STATE,
+            ],
+            Self::Authorization => fields::POLICY,
+            Self::Management => &[fields::EXPOSE],
+            Self::Logging => &[],
             Self::Hook => &[fields::HOOK_PHASE],
             Self::Application => &[fields::MAIN_STACK],
             Self::Configuration | Self::Runner | Self::Stack => &[],
@@ -48,7 +61,7 @@ impl Kind {
     /// What it can be contributed on.
     pub const fn targets(self) -> &'static [Target] {
         match self {
-            Self::Application => &[Target::Function],
+            Self::Application | Self::Management | Self::Logging => &[Target::Function],
             Self::Provider | Self::BeanMetadata => &[
                 Target::Function,
                 Target::Method,
@@ -58,7 +71,7 @@ impl Kind {
             Self::Configuration | Self::Controller => &[Target::Struct, Target::Impl],
             Self::Settings => &[Target::Struct],
             Self::Stack => &[Target::Invocation],
-            Self::Route => &[Target::Function, Target::Method],
+            Self::Route | Self::Authorization => &[Target::Function, Target::Method],
             Self::Hook | Self::Runner => &[Target::Method],
         }
     }

@@ -33,8 +33,8 @@ pub mod annotations;
 pub mod prelude;
 
 pub use annotations::{
-    application, bean, component, config, configuration, controller, delete, get, on_start,
-    on_stop, patch, post, put, repository, runner, service, stack,
+    application, authorize, bean, component, config, configuration, controller, delete, get,
+    logging, management, on_start, on_stop, patch, post, put, repository, runner, service, stack,
 };
 pub use spicekit_core::*;
 pub use spicekit_macros::{inert, provider};

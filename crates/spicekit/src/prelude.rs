@@ -3,6 +3,7 @@
 #[cfg(feature = "web")]
 pub use crate::web::{Json, Path, Principal, Problem, StatusCode};
 pub use crate::{
-    Cleanup, Lazy, Provider, Secret, application, bean, component, config, configuration,
-    controller, delete, get, on_start, on_stop, patch, post, put, repository, runner, service,
+    Cleanup, Lazy, Provider, Secret, application, authorize, bean, component, config,
+    configuration, controller, delete, get, logging, management, on_start, on_stop, patch, post,
+    put, repository, runner, service,
 };

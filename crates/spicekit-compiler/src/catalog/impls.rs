@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use spicekit_source::{
     Definition, ItemId, ModuleId, Type,
-    syntax::{ItemKind, Path},
+    syntax::{ExprKind, ItemKind, Path},
 };
 
 use super::Catalog;
@@ -24,18 +24,43 @@ pub(super) struct Impls {
 impl Catalog<'_> {
     /// Whether an impl of this trait, by the name written in it, is for this type.
     pub(super) fn has_impl_named(&self, ty: &Type, names: &[&str]) -> bool {
+        !self.impls_named(ty, names).is_empty()
+    }
+
+    /// The impls of these traits, by the name written in them, from the first module that has any.
+    pub(super) fn impls_named(&self, ty: &Type, names: &[&str]) -> Vec<ItemId> {
         let Some(definition) = known::head(ty) else {
-            return false;
+            return Vec::new();
         };
-        self.modules_around(definition).any(|impls| {
-            let mut paths = impls
-                .by_type
-                .get(definition)
-                .into_iter()
-                .flatten()
-                .filter_map(|&block| self.trait_of(block));
-            paths.any(|path| names.contains(&path.last_name()))
-        })
+        let mut by_module = self.modules_around(definition).map(|impls| {
+            let blocks = impls.by_type.get(definition).into_iter().flatten().copied();
+            blocks
+                .filter(|&block| {
+                    self.trait_of(block)
+                        .is_some_and(|path| names.contains(&path.last_name()))
+                })
+                .collect::<Vec<_>>()
+        });
+        by_module
+            .find(|blocks| !blocks.is_empty())
+            .unwrap_or_default()
+    }
+
+    /// The derive macro of this name, if a type's definition has it.
+    pub(super) fn derived(&self, ty: &Type, name: &str) -> Option<(ItemId, &Path)> {
+        let program = self.context.program;
+        let item = program.definition_item(known::head(ty)?)?;
+        let derives = program
+            .item(item)
+            .attributes
+            .iter()
+            .filter(|attribute| attribute.path.as_ident() == Some("derive"));
+        derives
+            .flat_map(|derive| &derive.arguments)
+            .find_map(|derived| match &derived.kind {
+                ExprKind::Path(path) if path.last_name() == name => Some((item, path)),
+                _ => None,
+            })
     }
 
     /// Whether anything in the application's crates could implement a trait for a type.
@@ -58,7 +83,7 @@ impl Catalog<'_> {
         })
     }
 
-    fn trait_of(&self, block: ItemId) -> Option<&Path> {
+    pub(super) fn trait_of(&self, block: ItemId) -> Option<&Path> {
         match &self.context.program.item(block).kind {
             ItemKind::Impl(block) => block.trait_path.as_ref(),
             _ => None,

@@ -3,6 +3,9 @@
 //! Signatures are read here, and every type and function gets the name under which generated code
 //! can reach it. Nothing is selected yet: that is the graph's job.
 
+mod authorization;
+mod extractors;
+mod features;
 mod impls;
 mod injection;
 mod installed;
@@ -11,10 +14,13 @@ mod literals;
 mod methods;
 mod naming;
 mod options;
+mod path_parameters;
 mod placement;
 mod providers;
+mod route_paths;
 mod routes;
 mod settings;
+mod state;
 
 use std::{cell::RefCell, rc::Rc};
 
@@ -26,6 +32,7 @@ use crate::{
     annotations::Contribution,
     codes::Code,
     context::Context,
+    diagnostic::Diagnostic,
     membership::Members,
     model::{BeanId, Model, StackId, TypeName},
     target::Target,
@@ -41,8 +48,15 @@ pub(crate) const CODES: &[&Code] = &[
     &naming::UNREACHABLE,
     &providers::GENERIC,
     &providers::SIGNATURE,
-    &routes::CONFLICT,
-    &routes::PATH,
+    &route_paths::CONFLICT,
+    &route_paths::PATH,
+    &path_parameters::MISMATCH,
+    &state::STATE,
+    &extractors::UNVALIDATED,
+    &authorization::POLICY,
+    &authorization::UNPROTECTED,
+    &features::MANAGEMENT,
+    &features::UNUSED,
     &routes::SIGNATURE,
     &settings::CONFLICT,
     &settings::INVALID,
@@ -68,6 +82,8 @@ struct Catalog<'a> {
     injected: FxHashSet<ItemId>,
     /// The beans that hold one setting, by its key.
     single_settings: FxHashMap<String, Vec<BeanId>>,
+    /// Warnings about paths, which only count once the paths are known to be valid.
+    unread_parameters: Vec<Diagnostic>,
     names: RefCell<FxHashMap<Type, TypeName>>,
     /// Where the private names are that have been reported.
     private_names: RefCell<FxHashSet<(FileId, u32)>>,
@@ -89,19 +105,12 @@ pub(crate) fn build<'a>(
         within: None,
         contributions: Vec::new(),
         by_item: FxHashMap::default(),
-        model: Model {
-            beans: Vec::new(),
-            order: Vec::new(),
-            settings: Vec::new(),
-            routes: Vec::new(),
-            requirements: Vec::new(),
-            omissions: Vec::new(),
-            stacks: Vec::new(),
-        },
+        model: Model::default(),
         items: Vec::new(),
         by_type: FxHashMap::default(),
         injected: FxHashSet::default(),
         single_settings: FxHashMap::default(),
+        unread_parameters: Vec::new(),
         names: RefCell::default(),
         private_names: RefCell::default(),
         impls: RefCell::default(),
@@ -117,13 +126,20 @@ pub(crate) fn build<'a>(
     }
     if has_providers {
         catalog.add_routes();
+        catalog.add_features();
         catalog.check_placement();
     }
     // What backs off can clash with nothing, so this comes before the checks for clashes.
     catalog.choose_defaults();
     if has_providers {
         catalog.add_runner();
-        catalog.check_routes();
+        if context.stage(|| catalog.check_conflicts()).is_some() {
+            for warning in catalog.unread_parameters.drain(..) {
+                context.report(warning);
+            }
+        }
+        catalog.check_unprotected();
+        catalog.check_features();
     }
     catalog.check_settings();
     catalog.model

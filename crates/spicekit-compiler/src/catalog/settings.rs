@@ -322,11 +322,7 @@ impl<'a> Catalog<'a> {
 
     /// Adds the run time's own settings, and reports every clash.
     pub(super) fn check_settings(&mut self) {
-        let lists = [
-            Some("wiring::SETTINGS"),
-            self.model.serves_http().then_some("web::SETTINGS"),
-        ];
-        for list in lists.into_iter().flatten() {
+        for list in self.model.built_in_settings() {
             let constant = self
                 .target
                 .and_then(|target| self.context.program.exported_value(target.facade.0, list));

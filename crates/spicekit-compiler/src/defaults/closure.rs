@@ -52,7 +52,7 @@ impl Sieve<'_> {
                 reason,
             });
         }
-        if self.unserved.iter().all(|&unserved| unserved) {
+        if self.unserved.iter().all(|&unserved| unserved) && !self.model.serves_more_than_routes() {
             self.model
                 .requirements
                 .retain(|need| !need.purpose.is_for_routes());

@@ -15,10 +15,7 @@ pub(super) const SCOPE: Code = Code {
 };
 
 pub(super) fn check(context: &Context<'_>, model: &Model) {
-    let has_session_keys = model
-        .requirements
-        .iter()
-        .any(|need| need.purpose == Purpose::SessionKeys);
+    let has_session_keys = model.requirement(Purpose::SessionKeys).is_some();
     for (consumer, dependency) in model
         .dependencies()
         .filter(|(_, dependency)| dependency.access != Access::Provider)

@@ -3,9 +3,13 @@
 //! Generation, `spice explain` and editors read this, and never the source again. Its serialized
 //! form holds what generated code depends on, so positions and documentation are left out.
 
+mod features;
+mod http;
 mod provenance;
 mod stacks;
 
+pub use features::{Features, Purpose, Requirement};
+pub use http::{Policy, Route, RouteArgument};
 pub use provenance::{Omission, Provenance, Reason, Rival, StackId};
 use serde::{Serialize, Serializer};
 use spicekit_source::{Symbol, Type};
@@ -14,7 +18,7 @@ pub use stacks::{InstallationSource, Stack, StackHandle, StackMember};
 use crate::site::Site;
 
 /// An application.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Model {
     /// Its beans, by symbol. A [`BeanId`] is a place in this list.
@@ -25,6 +29,8 @@ pub struct Model {
     pub settings: Vec<Setting>,
     /// Its routes, by path and method.
     pub routes: Vec<Route>,
+    /// The features that it turns on.
+    pub features: Features,
     /// The beans that Spicekit's own features take.
     pub requirements: Vec<Requirement>,
     /// What its packages offer and it does not get.
@@ -313,65 +319,6 @@ pub enum Absent {
     TypeDefault,
 }
 
-/// An HTTP route.
-#[derive(Debug, Serialize)]
-#[non_exhaustive]
-pub struct Route {
-    /// The method, in upper case.
-    pub method: String,
-    /// The whole path.
-    pub path: String,
-    /// The handler.
-    pub declaration: Declaration,
-    /// Where the annotation gives the path.
-    #[serde(skip)]
-    pub annotation: Site,
-    /// The call.
-    pub call: Call,
-    /// What the handler takes, its receiver first.
-    pub arguments: Vec<RouteArgument>,
-    /// The controller whose method the handler is.
-    #[serde(skip)]
-    pub controller: Option<BeanId>,
-    /// Its installation, if it is a package's.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub provenance: Option<Provenance>,
-}
-
-/// A parameter of a route's handler.
-#[derive(Debug, Serialize)]
-pub enum RouteArgument {
-    /// It comes from the graph.
-    Bean(Box<Dependency>),
-    /// It is the request's scope.
-    Scope,
-    /// It comes from the request.
-    Extractor {
-        /// A name for it.
-        name: String,
-    },
-}
-
-/// A dependency of one of Spicekit's features on the application's beans.
-#[derive(Debug, Serialize)]
-#[non_exhaustive]
-pub struct Requirement {
-    /// What it is for.
-    pub purpose: Purpose,
-    /// The dependency.
-    pub dependency: Dependency,
-}
-
-/// What a [`Requirement`] is for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub enum Purpose {
-    /// Finding a request's session key.
-    SessionKeys,
-    /// Running the resources of a Stack.
-    StackRuntime,
-}
-
 /// Something that has dependencies.
 #[derive(Debug, Clone, Copy)]
 pub enum Consumer<'a> {
@@ -409,14 +356,7 @@ impl Model {
             .beans
             .iter_mut()
             .flat_map(|bean| &mut bean.dependencies);
-        let arguments = self
-            .routes
-            .iter_mut()
-            .flat_map(|route| &mut route.arguments);
-        let routes = arguments.filter_map(|argument| match argument {
-            RouteArgument::Bean(dependency) => Some(&mut **dependency),
-            _ => None,
-        });
+        let routes = self.routes.iter_mut().flat_map(Route::dependencies_mut);
         beans.chain(routes).chain(
             self.requirements
                 .iter_mut()
@@ -440,11 +380,6 @@ impl Model {
     /// The type and slot of an offer.
     pub fn exposure(&self, offer: Offer) -> &Exposure {
         &self.beans[offer.bean].exposures[offer.exposure]
-    }
-
-    /// Whether the application has an HTTP server.
-    pub fn serves_http(&self) -> bool {
-        !self.routes.is_empty()
     }
 }
 
@@ -482,23 +417,6 @@ impl Bean {
     }
 }
 
-impl Route {
-    /// The handler's parameters that come from the graph.
-    pub fn dependencies(&self) -> impl Iterator<Item = &Dependency> {
-        self.arguments.iter().filter_map(|argument| match argument {
-            RouteArgument::Bean(dependency) => Some(&**dependency),
-            _ => None,
-        })
-    }
-}
-
-impl Purpose {
-    /// Whether the feature is there only while the application has routes.
-    pub fn is_for_routes(self) -> bool {
-        matches!(self, Self::SessionKeys)
-    }
-}
-
 impl Scope {
     /// The word that annotations use for it.
     pub fn word(self) -> &'static str {
@@ -516,8 +434,7 @@ impl std::fmt::Display for Consumer<'_> {
         match self {
             Self::Bean(_, bean) => write!(formatter, "`{}`", bean.name),
             Self::Route(route) => write!(formatter, "`{} {}`", route.method, route.path),
-            Self::Feature(Purpose::SessionKeys) => formatter.write_str("the HTTP server"),
-            Self::Feature(Purpose::StackRuntime) => formatter.write_str("the lifecycle"),
+            Self::Feature(purpose) => formatter.write_str(purpose.description()),
         }
     }
 }

@@ -53,8 +53,21 @@ pub(super) struct Locals<'a> {
 impl<'a> Locals<'a> {
     pub(super) fn new(model: &'a Model) -> Self {
         let names = Names::reserving(&[
-            "assembly", "bean", "beans", "cleanup", "handle", "handler", "inputs", "outcome",
-            "owner", "response", "scope",
+            "assembly",
+            "bean",
+            "beans",
+            "cleanup",
+            "handle",
+            "handler",
+            "inputs",
+            "outcome",
+            "management",
+            "owner",
+            "policy",
+            "response",
+            "route",
+            "scope",
+            "server",
         ]);
         Self {
             model,

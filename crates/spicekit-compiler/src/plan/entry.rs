@@ -2,10 +2,11 @@
 
 use super::{
     Surroundings,
-    code::{list, string},
+    arguments::Locals,
+    code::{call, string},
     writer::Writer,
 };
-use crate::model::Model;
+use crate::model::{Model, Purpose};
 
 /// Lints that depend on the user's names, types and lint levels rather than on this code.
 const ALLOWED: [&str; 3] = [
@@ -36,7 +37,10 @@ pub(super) fn module(model: &Model, surroundings: &Surroundings) -> Writer {
         "sources",
     ];
     if model.serves_http() {
-        modules.extend(["http", "routes"]);
+        modules.push("http");
+    }
+    if !model.routes.is_empty() {
+        modules.push("routes");
     }
     if !model.stacks.is_empty() {
         modules.push("stacks");
@@ -82,6 +86,9 @@ pub(super) fn application(model: &Model, surroundings: &Surroundings) -> Writer 
         if model.beans.iter().any(|bean| bean.runner.is_some()) {
             out.line("const RUNNER: bool = true;");
         }
+        if model.features.logging {
+            out.line("const LOGGING: Option<Logging> = Some(Logging::TRACING);");
+        }
         out.line("const SETTINGS: &'static [&'static [Setting]] = super::settings::SCHEMA;");
         out.gap();
         out.function("fn demand", &["&self"], None, |out| {
@@ -100,15 +107,21 @@ pub(super) fn application(model: &Model, surroundings: &Surroundings) -> Writer 
             &["&mut self", "assembly: &mut Assembly"],
             Some("Result<Self::Http, Cause>"),
             |out| {
-                if model.serves_http() {
-                    out.line("super::assembly::construct(self, assembly).await?;");
-                    out.expression(
-                        &list("super::http::install(", ["self", "assembly"], ")"),
-                        "",
-                    );
-                } else {
-                    out.line("super::assembly::construct(self, assembly).await");
+                let layers = model.requirement(Purpose::TracingLayers);
+                if layers.is_none() && !model.serves_http() {
+                    return out.line("super::assembly::construct(self, assembly).await");
                 }
+                out.line("super::assembly::construct(self, assembly).await?;");
+                if let Some(layers) = layers {
+                    out.line("let beans = &*self;");
+                    let layers = Locals::new(model).bind(out, layers);
+                    out.expression(&call("assembly.tracing_layers", [layers]), ";");
+                }
+                out.line(if model.serves_http() {
+                    "super::http::install(self, assembly)"
+                } else {
+                    "Ok(())"
+                });
             },
         );
     });

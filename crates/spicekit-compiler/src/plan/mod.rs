@@ -16,6 +16,7 @@ mod methods;
 mod phases;
 mod proof;
 mod provenance;
+mod routes;
 mod settings;
 mod spelling;
 mod stacks;
@@ -66,7 +67,7 @@ pub(crate) fn render(
     let (of_units, (surroundings, mut finished, input_sha256)) = std::thread::scope(|scope| {
         let of_units = scope.spawn(|| {
             let mut writers = Vec::from_iter(units.render(model));
-            writers.extend(http::render(model));
+            writers.extend(routes::render(model, facade));
             writers.extend(stacks::render(model, facade));
             writers.push(proof::render(model));
             finish(writers, facade)
@@ -97,7 +98,7 @@ pub(crate) fn render(
 
 fn overall_files(model: &Model, units: &units::Units, surroundings: &Surroundings) -> Vec<Writer> {
     let phases = phases::split(model);
-    vec![
+    let mut files = vec![
         entry::module(model, surroundings),
         entry::application(model, surroundings),
         components::render(model),
@@ -105,7 +106,9 @@ fn overall_files(model: &Model, units: &units::Units, surroundings: &Surrounding
         settings::render(model, units, &surroundings.facade),
         phases::render(model, units, &phases),
         guard::render(surroundings),
-    ]
+    ];
+    files.extend(http::render(model, surroundings));
+    files
 }
 
 fn finish(writers: Vec<Writer>, facade: &str) -> Vec<(File, OwnedFile)> {

@@ -42,10 +42,10 @@ pub(super) fn render(model: &Model, units: &Units, facade: &str) -> Writer {
         .filter(|bean| !matches!(bean.recipe, Recipe::Call(_)))
         .collect();
     bound.sort_by_key(|bean| bean.slot());
-    let mut groups: Vec<Code> = vec![format!("{facade}::wiring::SETTINGS").into()];
-    if model.serves_http() {
-        groups.push(format!("{facade}::web::SETTINGS").into());
-    }
+    let built_in = model.built_in_settings().into_iter();
+    let mut groups: Vec<Code> = built_in
+        .map(|list| format!("{facade}::{list}").into())
+        .collect();
     groups.extend(bound.iter().map(|bean| {
         list(
             "&[",

@@ -23,9 +23,12 @@ const IMPORTS: &[(&str, &[&str])] = &[
     (
         "spicekit::web",
         &[
+            "Actuator",
             "Http",
             "IntoResponse",
+            "Management",
             "Method",
+            "Policy",
             "Problem",
             "RequestScope",
             "Route",
@@ -35,9 +38,10 @@ const IMPORTS: &[(&str, &[&str])] = &[
     (
         "spicekit::wiring",
         &[
-            "Assembly", "Binder", "Cause", "Lifetime", "Setting", "Wiring",
+            "Assembly", "Binder", "Cause", "Lifetime", "Logging", "Setting", "Wiring",
         ],
     ),
+    ("spicekit::web::axum::extract", &["State"]),
     ("spicekit", &["Lazy", "Provider", "Slot"]),
     ("crate::spicegen", &["Components"]),
 ];

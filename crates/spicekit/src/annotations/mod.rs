@@ -3,11 +3,13 @@
 //! They use nothing that another crate's annotations cannot.
 
 mod lifecycle;
+mod operations;
 mod providers;
 mod routes;
 mod stacks;
 
 pub use lifecycle::*;
+pub use operations::*;
 pub use providers::*;
 pub use routes::*;
 pub use stacks::*;

@@ -36,7 +36,7 @@ pub use spicekit_macros::provider as get;
 /// Serves `GET` requests with a controller's method or a free function.
 pub const GET: Definition = Definition {
     targets: &[Target::Method, Target::Function],
-    arguments: &[fields::ROUTE_PATH],
+    arguments: &[fields::ROUTE_PATH, fields::ROUTE_STATE],
     contributes: &[Template {
         kind: Kind::Route,
         fields: &[Field {
@@ -51,7 +51,7 @@ pub use spicekit_macros::provider as post;
 /// Serves `POST` requests with a controller's method or a free function.
 pub const POST: Definition = Definition {
     targets: &[Target::Method, Target::Function],
-    arguments: &[fields::ROUTE_PATH],
+    arguments: &[fields::ROUTE_PATH, fields::ROUTE_STATE],
     contributes: &[Template {
         kind: Kind::Route,
         fields: &[Field {
@@ -66,7 +66,7 @@ pub use spicekit_macros::provider as put;
 /// Serves `PUT` requests with a controller's method or a free function.
 pub const PUT: Definition = Definition {
     targets: &[Target::Method, Target::Function],
-    arguments: &[fields::ROUTE_PATH],
+    arguments: &[fields::ROUTE_PATH, fields::ROUTE_STATE],
     contributes: &[Template {
         kind: Kind::Route,
         fields: &[Field {
@@ -81,7 +81,7 @@ pub use spicekit_macros::provider as patch;
 /// Serves `PATCH` requests with a controller's method or a free function.
 pub const PATCH: Definition = Definition {
     targets: &[Target::Method, Target::Function],
-    arguments: &[fields::ROUTE_PATH],
+    arguments: &[fields::ROUTE_PATH, fields::ROUTE_STATE],
     contributes: &[Template {
         kind: Kind::Route,
         fields: &[Field {
@@ -96,13 +96,25 @@ pub use spicekit_macros::provider as delete;
 /// Serves `DELETE` requests with a controller's method or a free function.
 pub const DELETE: Definition = Definition {
     targets: &[Target::Method, Target::Function],
-    arguments: &[fields::ROUTE_PATH],
+    arguments: &[fields::ROUTE_PATH, fields::ROUTE_STATE],
     contributes: &[Template {
         kind: Kind::Route,
         fields: &[Field {
             name: "method",
             value: Source::Text("DELETE"),
         }],
+    }],
+    ..Definition::DEFAULT
+};
+
+pub use spicekit_macros::inert as authorize;
+/// Says who may call a route. It is checked before the body is read.
+pub const AUTHORIZE: Definition = Definition {
+    targets: &[Target::Method, Target::Function],
+    arguments: fields::POLICY,
+    contributes: &[Template {
+        kind: Kind::Authorization,
+        fields: &[],
     }],
     ..Definition::DEFAULT
 };

@@ -12,7 +12,15 @@ pub(crate) fn application(application: &Application) -> String {
         "application {} in {}/{}",
         application.binary, application.package, application.generated_directory
     )];
-    for section in [beans, settings, routes, requirements, omissions, stacks] {
+    for section in [
+        beans,
+        settings,
+        routes,
+        features,
+        requirements,
+        omissions,
+        stacks,
+    ] {
         lines.extend(section(&application.model));
     }
     lines.join("\n  ")
@@ -177,8 +185,23 @@ fn routes(model: &Model) -> Vec<String> {
         lines.extend(route.arguments.iter().map(|argument| match argument {
             RouteArgument::Bean(wanted) => dependency(model, wanted),
             RouteArgument::Scope => "  the request's scope".to_owned(),
-            RouteArgument::Extractor { name } => format!("  {name} from the request"),
+            RouteArgument::State(wanted) => dependency(model, wanted) + " in State",
+            RouteArgument::Extractor {
+                name,
+                reads_body,
+                validated,
+            } => format!(
+                "  {name} from the request{}{}",
+                if *reads_body { "'s body" } else { "" },
+                if validated.is_some() {
+                    ", validated"
+                } else {
+                    ""
+                },
+            ),
         }));
+        lines.extend(route.state.iter().map(|state| dependency(model, state)));
+        lines.extend(route.policy.iter().map(|policy| format!("  {policy:?}")));
     }
     lines
 }
@@ -233,5 +256,16 @@ fn marks<const N: usize>(marks: [(bool, &str); N]) -> String {
         .into_iter()
         .filter(|(applies, _)| *applies)
         .map(|(_, mark)| format!(", {mark}"))
+        .collect()
+}
+
+fn features(model: &Model) -> Vec<String> {
+    let exposed = model
+        .features
+        .management
+        .iter()
+        .map(|name| format!("exposes {name}"));
+    exposed
+        .chain(model.features.logging.then(|| "logs".to_owned()))
         .collect()
 }

@@ -1,0 +1,230 @@
+//! Tells a handler's parameters apart: what comes from the graph, and what from the request.
+
+use spicekit_source::{
+    ItemId, Type,
+    syntax::{Parameter, Signature},
+};
+
+use super::{
+    Catalog,
+    injection::{Wanted, classify},
+    providers::default_name,
+    routes::SIGNATURE,
+};
+use crate::{
+    codes::Code,
+    known,
+    model::{Access, RouteArgument, TypeName},
+    site::Site,
+};
+
+pub(super) const UNVALIDATED: Code = Code {
+    id: "spice.route.unvalidated",
+    explanation: "A payload has garde rules, but axum's own extractors do not check them. Take it \
+        with Spicekit's `Json`, `Query`, `Form` or `Path`, which do.",
+};
+
+/// axum's handlers take 16 arguments, and the request's scope may need one.
+const MAX_EXTRACTORS: usize = 15;
+
+pub(super) const EXTRACTOR_TRAITS: &[&str] = &[
+    "FromRequest",
+    "FromRequestParts",
+    "OptionalFromRequest",
+    "OptionalFromRequestParts",
+];
+const WITH_PAYLOAD: [&str; 4] = ["Path", "Query", "Json", "Form"];
+
+#[derive(Default)]
+pub(super) struct Parameters<'a> {
+    pub(super) arguments: Vec<RouteArgument>,
+    pub(super) extractors: Vec<Extractor<'a>>,
+}
+
+/// A parameter that comes from the request.
+pub(super) struct Extractor<'a> {
+    pub(super) parameter: &'a Parameter,
+    /// Its type, without an `Option` or a `Result` around it.
+    pub(super) ty: Type,
+    pub(super) site: Site,
+}
+
+impl<'a> Catalog<'a> {
+    pub(super) fn read_parameters(
+        &mut self,
+        item: ItemId,
+        signature: &'a Signature,
+    ) -> Option<Parameters<'a>> {
+        let context = self.context;
+        let mut read = Parameters::default();
+        let arguments: Vec<_> = signature
+            .parameters
+            .iter()
+            .map(|parameter| self.route_argument(item, parameter, &mut read.extractors))
+            .collect();
+        read.arguments = arguments.into_iter().collect::<Option<_>>()?;
+        if read.extractors.len() > MAX_EXTRACTORS {
+            let diagnostic = SIGNATURE.error(
+                &context.name_site(item),
+                format!("a handler takes at most {MAX_EXTRACTORS} extractors"),
+            );
+            return context.reject(diagnostic.help("group some of them in a tuple"));
+        }
+        let mut readers = read
+            .extractors
+            .iter()
+            .filter(|extractor| self.reads_body(&extractor.ty));
+        if let (Some(first), Some(second)) = (readers.next(), readers.next()) {
+            return context.reject(
+                SIGNATURE
+                    .error(&second.site, "a request's body can be read only once")
+                    .related(&first.site, "this reads it too")
+                    .help("keep one of the two; a setting needs `#[setting(key = \"…\")]`, and a path parameter `Path<T>`"),
+            );
+        }
+        Some(read)
+    }
+
+    fn route_argument(
+        &mut self,
+        item: ItemId,
+        parameter: &'a Parameter,
+        extractors: &mut Vec<Extractor<'a>>,
+    ) -> Option<RouteArgument> {
+        let wanted = Wanted::from(parameter);
+        let ty = self.context.resolve(item, wanted.ty)?;
+        if known::framework(&ty, "RequestScope").is_some() {
+            return self
+                .refuse_qualifiers(item, wanted, "this is not a bean")
+                .map(|()| RouteArgument::Scope);
+        }
+        if let Some([state]) =
+            known::foreign(&ty, "axum", "State").filter(|_| !self.is_part_of_a_state(&ty))
+        {
+            let wanted = Wanted {
+                name: parameter.bindings.first(),
+                ..wanted
+            };
+            return Some(RouteArgument::State(
+                self.inject(item, wanted, state)?.into(),
+            ));
+        }
+        // No extractor is an `Arc`, a reference or a handle, and none carries a helper.
+        let has_helper = wanted
+            .helpers("qualifier")
+            .chain(wanted.helpers("setting"))
+            .next()
+            .is_some();
+        if has_helper || classify(&ty).1 != Access::Cloned || self.is_bean_by_value(&ty) {
+            return Some(RouteArgument::Bean(self.inject(item, wanted, &ty)?.into()));
+        }
+        let name = match &parameter.bindings[..] {
+            [only] => only.text.to_string(),
+            _ => default_name(&ty),
+        };
+        let inner = known::standard(&ty, "Option")
+            .and_then(<[Type]>::first)
+            .unwrap_or(known::peel_result(&ty).0);
+        let extractor = Extractor {
+            parameter,
+            ty: inner.clone(),
+            site: self.context.site(item, wanted.ty.span),
+        };
+        let (reads_body, validated) = (self.reads_body(inner), self.validated(&ty, &extractor));
+        extractors.push(extractor);
+        Some(RouteArgument::Extractor {
+            name,
+            reads_body,
+            validated,
+        })
+    }
+
+    /// The parameter's type, if generated code has to look for validation rules in its payload.
+    fn validated(&self, written: &Type, extractor: &Extractor<'_>) -> Option<TypeName> {
+        let Extractor { ty, site, .. } = extractor;
+        let (name, payload) = WITH_PAYLOAD
+            .into_iter()
+            .find_map(|name| Some((name, payload(ty, name)?)))?;
+        if known::framework(ty, name).is_some() {
+            // The standard library's types have no rules, and a `Result` is the handler's to judge.
+            let could_have_rules = payload
+                .definitions()
+                .iter()
+                .any(|part| part.package().is_some());
+            return (could_have_rules && !known::peel_result(written).1)
+                .then(|| self.type_name(written, site));
+        }
+        let program = self.context.program;
+        let (item, derive) = self.derived(payload, "Validate")?;
+        let owner = program
+            .resolve_macro(program.module_of(item), derive)?
+            .krate;
+        if program.graph().get(owner).package.name.starts_with("garde") {
+            let message = format!(
+                "axum's `{name}` does not check the rules of `{}`",
+                program.display(payload)
+            );
+            self.context.report(
+                UNVALIDATED
+                    .warning(site, message)
+                    .help(format!("take `spicekit::web::{name}` instead")),
+            );
+        }
+        None
+    }
+
+    fn reads_body(&self, ty: &Type) -> bool {
+        if let Some([inner]) = known::framework(ty, "Valid") {
+            return self.reads_body(inner);
+        }
+        let Type::Named { definition, .. } = ty else {
+            return false;
+        };
+        match is_built_in(ty) {
+            true => matches!(
+                definition.name(),
+                "Json"
+                    | "Form"
+                    | "RawForm"
+                    | "Multipart"
+                    | "String"
+                    | "Bytes"
+                    | "BytesMut"
+                    | "Body"
+                    | "Request"
+            ),
+            false => {
+                self.has_impl_named(ty, &["FromRequest"])
+                    && !self.has_impl_named(ty, &["FromRequestParts"])
+            }
+        }
+    }
+
+    /// Whether a parameter that is taken by value means a bean. What could be an extractor never does.
+    fn is_bean_by_value(&self, ty: &Type) -> bool {
+        let (_, _, target) = classify(ty);
+        self.by_type.contains_key(target)
+            && !is_built_in(target)
+            && !self.has_impl_named(target, EXTRACTOR_TRAITS)
+    }
+}
+
+/// What Spicekit's or axum's extractor of this name holds.
+pub(super) fn payload<'t>(ty: &'t Type, name: &str) -> Option<&'t Type> {
+    known::framework(ty, name)
+        .or(known::foreign(ty, "axum", name))?
+        .first()
+}
+
+/// Whether a type is the standard library's, Spicekit's, or that of axum or the crates under it.
+pub(super) fn is_built_in(ty: &Type) -> bool {
+    known::head(ty)
+        .and_then(|definition| definition.package())
+        .is_none_or(|package| {
+            package.framework
+                || matches!(
+                    package.name.as_str(),
+                    "axum" | "axum-core" | "bytes" | "http"
+                )
+        })
+}

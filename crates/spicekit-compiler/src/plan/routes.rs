@@ -1,0 +1,206 @@
+//! Renders an adapter for each route: the axum handler that calls the user's function.
+
+use super::{
+    arguments::Locals,
+    code::{Code, call, list, string},
+    spelling::plain,
+    writer::Writer,
+};
+use crate::{
+    identifiers::{short_digest, snake},
+    model::{Model, Policy, Route, RouteArgument},
+};
+
+pub(super) fn render(model: &Model, facade: &str) -> Vec<Writer> {
+    if model.routes.is_empty() {
+        return Vec::new();
+    }
+    let mut routes: Vec<(String, &Route)> = model
+        .routes
+        .iter()
+        .map(|route| (module_name(route), route))
+        .collect();
+    routes.sort_by(|(a, _), (b, _)| a.cmp(b));
+    let mut index = Writer::new("routes/mod.rs", "route-index", "A module for each route.");
+    for (module, _) in &routes {
+        index.line(format!("pub(super) mod {module};"));
+    }
+    routes
+        .iter()
+        .map(|(module, route)| adapter(model, facade, module, route))
+        .chain([index])
+        .collect()
+}
+
+/// Named after the handler, so that a change to any route renames no file.
+pub(super) fn module_name(route: &Route) -> String {
+    let symbol = &route.declaration.symbol;
+    let words = snake(&format!("{} {}", symbol.receiver, symbol.name));
+    // A file module that has no `#[path]` needs an ASCII name.
+    let words: String = words.chars().filter(char::is_ascii).take(48).collect();
+    snake(&format!(
+        "{words} {}",
+        short_digest(&format!(
+            "{} {} {}",
+            route.method,
+            symbol.id(),
+            route.call.path
+        ))
+    ))
+}
+
+fn adapter(model: &Model, facade: &str, module: &str, route: &Route) -> Writer {
+    let symbol = &route.declaration.symbol;
+    let about = format!("`{} {}`", route.method, route.path);
+    let mut out = Writer::new(format!("routes/{module}.rs"), "http-route", about);
+    let takes_beans = route
+        .dependencies()
+        .any(|dependency| !dependency.chosen.is_empty());
+    let parameter = if takes_beans {
+        "beans: &Components"
+    } else {
+        "_: &Components"
+    };
+    out.origin(&route.declaration, |out| {
+        out.line(format!("/// Serves the route with `{}`.", symbol.label()));
+        out.function("pub(crate) fn route", &[parameter], Some("Route"), |out| {
+            let mut locals = Locals::new(model);
+            let state = route.state.as_ref().map(|state| locals.bind(out, state));
+            let is_scoped = write_handler(out, &mut locals, facade, route);
+            let constructor = if state.is_some() {
+                "Route::with_state"
+            } else {
+                "Route::new"
+            };
+            let arguments = [
+                format!("Method::{}", route.method),
+                string(&route.path),
+                "handler".to_owned(),
+            ];
+            out.assign(
+                "let route",
+                &call(constructor, arguments.into_iter().chain(state)),
+            );
+            if is_scoped {
+                out.line("let route = route.scoped();");
+            }
+            if let Some(policy) = route.restriction() {
+                write_policy(out, policy);
+            }
+            out.assign("let symbol", &string(&symbol.id()).into());
+            out.expression(
+                &call(
+                    "route.owned_by",
+                    ["symbol".to_owned(), string(&symbol.module)],
+                ),
+                "",
+            );
+        });
+    });
+    out
+}
+
+/// Writes `let handler = …;`, and returns whether it takes the request's scope.
+fn write_handler(out: &mut Writer, locals: &mut Locals<'_>, facade: &str, route: &Route) -> bool {
+    for (name, handle) in locals.capture(route.injected(), "scope") {
+        out.assign(format!("let {name}"), &handle);
+    }
+    let resolves = route
+        .injected()
+        .any(|dependency| locals.needs_scope(dependency));
+    let is_scoped = resolves
+        || route
+            .arguments
+            .iter()
+            .any(|argument| matches!(argument, RouteArgument::Scope));
+    let extractors: Vec<_> = route
+        .arguments
+        .iter()
+        .filter_map(|argument| match argument {
+            RouteArgument::Extractor {
+                name,
+                reads_body,
+                validated,
+            } => Some((locals.names.claim(name), *reads_body, validated)),
+            _ => None,
+        })
+        .collect();
+    // axum wants the body last, wherever the user's function has it.
+    let mut parameters: Vec<(bool, &str)> = extractors
+        .iter()
+        .map(|(name, reads_body, _)| (*reads_body, name.as_str()))
+        .collect();
+    parameters.splice(0..0, is_scoped.then_some((false, "scope: RequestScope")));
+    parameters.sort_by_key(|(reads_body, _)| *reads_body);
+    let parameters: Vec<&str> = parameters.into_iter().map(|(_, name)| name).collect();
+
+    out.block(
+        format!(
+            "let handler = move |{}| async move {{",
+            parameters.join(", ")
+        ),
+        "};",
+        |out| {
+            let mut can_refuse = resolves;
+            for (name, _, validated) in &extractors {
+                // rustc decides whether the payload has rules, so that adding some needs no new wiring.
+                if let Some(ty) = validated {
+                    out.assign(format!("let {name}: {}", plain(&ty.spelling)), &name.into());
+                    out.expression(&call(format!("{facade}::web::validate!"), [name]), "?;");
+                    can_refuse = true;
+                }
+            }
+            let mut extracted = extractors.iter().map(|(name, ..)| Code::from(name));
+            let arguments: Vec<Code> = route
+                .arguments
+                .iter()
+                .filter_map(|argument| match argument {
+                    RouteArgument::Bean(dependency) => Some(locals.bind(out, dependency).into()),
+                    RouteArgument::State(dependency) => {
+                        Some(call("State", [locals.bind(out, dependency)]))
+                    }
+                    RouteArgument::Scope => Some("scope.clone()".into()),
+                    RouteArgument::Extractor { .. } => extracted.next(),
+                })
+                .collect();
+            out.assign(
+                "let response",
+                &call(plain(&route.call.path), arguments).awaited(route.call.is_async),
+            );
+            out.line(match can_refuse {
+                true => "Ok::<_, Problem>(IntoResponse::into_response(response))",
+                false => "IntoResponse::into_response(response)",
+            });
+        },
+    );
+    is_scoped
+}
+
+fn write_policy(out: &mut Writer, policy: &Policy) {
+    let mut lists = vec![
+        ("any_roles", &policy.any_roles),
+        ("all_roles", &policy.all_roles),
+        ("any_scopes", &policy.any_scopes),
+        ("all_scopes", &policy.all_scopes),
+    ];
+    let every = lists.len();
+    lists.retain(|(_, names)| !names.is_empty());
+    if lists.is_empty() {
+        return out.line("let route = route.authorize(Policy::AUTHENTICATED);");
+    }
+    out.block("let route = route.authorize(Policy {", "});", |out| {
+        for (field, names) in &lists {
+            out.expression(
+                &list(
+                    format!("{field}: &["),
+                    names.iter().map(|name| string(name)),
+                    "]",
+                ),
+                ",",
+            );
+        }
+        if lists.len() < every {
+            out.line("..Policy::AUTHENTICATED");
+        }
+    });
+}
