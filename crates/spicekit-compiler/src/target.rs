@@ -87,7 +87,34 @@ pub(crate) fn find(context: &Context<'_>, annotations: &Annotations) -> Vec<Targ
             context.report(warning.help("put `#[spicekit::application]` on its `main` function"));
         }
     }
+    check_library(context, &targets);
     targets
+}
+
+/// Warns of a generated module in the library that the applications' own ones leave without a file.
+fn check_library(context: &Context<'_>, targets: &[Target]) {
+    let graph = context.program.graph();
+    let Some(library) = graph.library() else {
+        return;
+    };
+    // A binary that was not selected may be the one that it is for.
+    let is_written = graph
+        .get(library)
+        .root_file
+        .with_file_name("spicegen")
+        .join("guard.rs")
+        .exists();
+    if let Some((location, _)) = context.program.generated_module(library)
+        && let Some(target) = targets.first()
+        && targets.iter().all(|target| target.host != library)
+        && (!is_written || target.directory == "src/spicegen")
+    {
+        let warning = GENERATED_MODULE.warning(
+            &context.site_in(library, location),
+            "no application is generated for this module, because the binary declares its own",
+        );
+        context.report(warning.help("remove one of the two `mod spicegen;`"));
+    }
 }
 
 fn target(context: &Context<'_>, marker: &Contribution) -> Option<Target> {

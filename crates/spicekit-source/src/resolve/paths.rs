@@ -127,9 +127,29 @@ impl Program {
         }
         .ok_or(0_usize)?;
         for (index, name) in names.iter().enumerate().skip(1) {
+            let imports_type =
+                position == Position::Import && index + 1 == names.len() && last == Namespace::Type;
+            if imports_type && self.is_private_namesake(module, &target, name) {
+                return Err(index);
+            }
             target = self.step(&target, name, namespace(index)).ok_or(index)?;
         }
         Ok(target)
+    }
+
+    /// Whether an import of `owner::name` means a function or macro, and not the private module or
+    /// type that has the same name.
+    fn is_private_namesake(&self, importer: ModuleId, owner: &Target, name: &SmolStr) -> bool {
+        let Target::Module(owner) = *owner else {
+            return false;
+        };
+        let is_visible = |namespace| {
+            self.visible_member(owner, name, namespace, Some(importer))
+                .is_some()
+        };
+        self.declared(owner, name, Namespace::Type).is_some()
+            && !is_visible(Namespace::Type)
+            && (is_visible(Namespace::Value) || is_visible(Namespace::Macro))
     }
 
     /// Resolves `name` after `owner::`. Privacy is left for rustc to enforce.
