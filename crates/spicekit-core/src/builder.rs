@@ -16,8 +16,8 @@ use crate::{
 #[must_use = "call `build` to construct the application"]
 pub struct ApplicationBuilder<W> {
     components: Box<W>,
-    sources: Sources,
-    observers: Vec<Arc<dyn Observer>>,
+    pub(crate) sources: Sources,
+    pub(crate) observers: Vec<Arc<dyn Observer>>,
     passive: bool,
     pub(crate) logger: Logger,
 }
@@ -32,6 +32,8 @@ impl<W: Wiring> ApplicationBuilder<W> {
             logger: Logger {
                 application: W::NAME,
                 log: None,
+                #[cfg(feature = "logging")]
+                joined_layers: None,
             },
         }
     }

@@ -11,6 +11,7 @@ mod error;
 mod handles;
 mod lifecycle;
 pub mod log;
+mod logging;
 mod scopes;
 pub mod settings;
 mod synchronization;
@@ -23,6 +24,8 @@ pub use command::Command;
 pub use error::{Error, Failure};
 pub use handles::{BeanError, Lazy, Lease, Provider, Slot};
 pub use lifecycle::{Host, LifecycleEvent, Observer, Operation, Outcome, Phase, Readiness, State};
+#[cfg(feature = "logging")]
+pub use logging::TracingLayer;
 pub use scopes::{Scope, Scopes, SessionKey};
 pub use settings::Secret;
 pub use tokio_util::sync::CancellationToken;

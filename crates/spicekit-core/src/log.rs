@@ -48,14 +48,23 @@ impl fmt::Display for Record<'_> {
             OneLine(self.message)
         )?;
         for (name, value) in self.fields {
-            let bare = |character: char| character.is_alphanumeric() || "_-.:/".contains(character);
-            if !value.is_empty() && value.chars().all(bare) {
-                write!(formatter, " {name}={value}")?;
-            } else {
-                write!(formatter, " {name}={value:?}")?;
-            }
+            write!(formatter, " {name}={}", FieldValue(value))?;
         }
         Ok(())
+    }
+}
+
+/// Displays a plain word as it is, and any other text quoted and escaped.
+pub(crate) struct FieldValue<'a>(pub(crate) &'a str);
+
+impl fmt::Display for FieldValue<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bare = |character: char| character.is_alphanumeric() || "_-.:/{}".contains(character);
+        if !self.0.is_empty() && self.0.chars().all(bare) {
+            formatter.write_str(self.0)
+        } else {
+            write!(formatter, "{:?}", self.0)
+        }
     }
 }
 
@@ -64,15 +73,16 @@ pub(crate) struct OneLine<'a>(pub(crate) &'a str);
 
 impl fmt::Display for OneLine<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|character| match character {
-            // Control characters, the line and paragraph separators, and changes of text direction.
-            '\0'..='\x1f'
-            | '\x7f'..='\u{9f}'
-            | '\u{2028}'..='\u{202e}'
-            | '\u{2066}'..='\u{2069}' => write!(formatter, "{}", character.escape_default()),
-            _ => write!(formatter, "{character}"),
+        (self.0.chars()).try_for_each(|character| match needs_escape(character) {
+            true => write!(formatter, "{}", character.escape_default()),
+            false => fmt::Write::write_char(formatter, character),
         })
     }
+}
+
+/// Control characters, the line and paragraph separators, and changes of text direction.
+pub(crate) fn needs_escape(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Writes text to a stream, and carries on if the stream is closed.
@@ -103,6 +113,9 @@ impl Log for Stream {
 pub(crate) struct Logger {
     pub(crate) application: &'static str,
     pub(crate) log: Option<std::sync::Arc<dyn Log>>,
+    /// Present if the command installed the process's subscriber for this application.
+    #[cfg(feature = "logging")]
+    pub(crate) joined_layers: Option<crate::logging::JoinedLayers>,
 }
 
 impl Logger {

@@ -13,7 +13,8 @@ use spicekit_core::wiring::{Assembly, Cause};
 use crate::{
     Middleware, Route, SessionKeys, TestClient,
     listener::Listener,
-    pipeline::{Layers, Observation},
+    observation::Audience,
+    pipeline::Layers,
     request_scope::ScopeOpener,
     routing,
     settings::{self, ADDRESS},
@@ -25,7 +26,7 @@ pub struct Server {
     routes: Vec<Route>,
     routers: BTreeMap<String, Arc<Router>>,
     middleware: Vec<Arc<Middleware>>,
-    pub(crate) observation: Option<Observation>,
+    pub(crate) audience: Audience,
     session_keys: Option<Arc<dyn SessionKeys>>,
 }
 
@@ -68,7 +69,7 @@ impl Server {
             session_keys: self.session_keys,
         };
         let defaults = settings::default_middleware(assembly)?;
-        let layers = Layers::new(self.observation, defaults, &self.middleware);
+        let layers = Layers::new(self.audience.into_observation(), defaults, &self.middleware);
         let http = Http {
             router: routing::router(self.routes, &self.routers, &layers, &opener)?,
             bound: Arc::default(),

@@ -27,7 +27,7 @@
 //! # fn main() {}
 //! ```
 //!
-//! The feature `web` adds HTTP routes, on axum.
+//! The feature `web` adds HTTP routes, on axum. It includes `logging`, which `#[logging]` needs.
 
 pub mod annotations;
 pub mod prelude;

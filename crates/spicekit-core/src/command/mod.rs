@@ -26,7 +26,7 @@ use crate::{
     Application, ApplicationBuilder, Error,
     log::{Level, Logger, OneLine, Stream},
     settings::{SettingsError, Sources},
-    wiring::Wiring,
+    wiring::{Logging, Wiring},
 };
 
 const USAGE_ERROR: u8 = 2;
@@ -68,6 +68,8 @@ pub struct Command<W> {
     standard_error: Arc<Stream>,
     shutdown: BoxFuture<'static, ()>,
     force: BoxFuture<'static, ()>,
+    /// A subscriber is the whole process's, so only [`main`](Self::main) sets one up.
+    logging: Option<Logging>,
 }
 
 impl<W: Wiring> Command<W> {
@@ -82,6 +84,7 @@ impl<W: Wiring> Command<W> {
     ) -> ExitCode {
         let mut command = Self::new().output(io::stderr());
         command.standard_output = Arc::new(Stream::new(io::stdout()));
+        command.logging = W::LOGGING;
         let process = match Process::prepare() {
             Ok(process) => process,
             Err(error) => {
@@ -114,6 +117,7 @@ impl<W: Wiring> Command<W> {
             standard_error: nowhere,
             shutdown: Box::pin(pending()),
             force: Box::pin(pending()),
+            logging: None,
         }
     }
 
@@ -200,6 +204,7 @@ impl<W: Wiring> Command<W> {
             (None, None) => Ok(Sources::default()),
         };
 
+        self.install_logging(files.as_ref().ok(), &options);
         let logger = self.logger();
         self.builder.logger = logger.clone();
         let check = options.check;
@@ -214,6 +219,19 @@ impl<W: Wiring> Command<W> {
         }
     }
 
+    /// Comes before the settings are checked, so that their problems are logged like all else.
+    fn install_logging(&mut self, files: Option<&Sources>, options: &Options) {
+        let Some(logging) = self.logging else {
+            return;
+        };
+        let files = files.cloned().unwrap_or_default();
+        let sources = over_files(files, &self.environment, &options.assignments);
+        let builder = &mut self.builder;
+        let sources = builder.sources.clone().then(sources);
+        let observer = (logging.install)(&mut builder.logger, &sources, &self.environment);
+        builder.observers.insert(0, observer);
+    }
+
     async fn launch(
         self,
         files: Result<Sources, SettingsError>,
@@ -226,11 +244,7 @@ impl<W: Wiring> Command<W> {
             force,
             ..
         } = self;
-        let sources = files?.with_environment(environment).with_secret_files();
-        let sources = options
-            .assignments
-            .into_iter()
-            .fold(sources, |sources, (key, value)| sources.with(key, value));
+        let sources = over_files(files?, &environment, &options.assignments);
         let forced = CancellationToken::new();
         let mut work = pin!(async {
             let mut shutdown = pin!(async {
@@ -292,6 +306,17 @@ impl<W: Wiring> Command<W> {
         ));
         ExitCode::from(USAGE_ERROR)
     }
+}
+
+fn over_files(
+    files: Sources,
+    environment: &[(OsString, OsString)],
+    assignments: &[(String, String)],
+) -> Sources {
+    let sources = files
+        .with_environment(environment.to_vec())
+        .with_secret_files();
+    (assignments.iter()).fold(sources, |sources, (key, value)| sources.with(key, value))
 }
 
 fn report(logger: &Logger, error: &Error) {

@@ -215,6 +215,13 @@ impl Assembly {
         self.coordinator.supervisor.add_observer(Arc::new(observer));
     }
 
+    /// Adds layers to the subscriber that the command installed. Call it at most once.
+    #[cfg(feature = "logging")]
+    pub fn tracing_layers(&mut self, layers: Vec<Arc<crate::TracingLayer>>) {
+        self.end(None);
+        crate::logging::JoinedLayers::join(&self.coordinator.supervisor.logger, &layers);
+    }
+
     /// The application's settings.
     pub fn settings(&self) -> &Settings {
         &self.settings

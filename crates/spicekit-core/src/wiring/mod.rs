@@ -14,6 +14,7 @@ pub use crate::{__spice_cause as cause, __spice_needs as needs};
 pub use crate::{
     handles::{Demand, Handle, needs, pin, root},
     lifecycle::{Service, ServiceContext},
+    logging::{LOGGING_SETTINGS, Logging},
     scopes::{Lifetime, Owner},
     settings::{Binder, Setting, check},
 };
@@ -31,6 +32,8 @@ pub trait Wiring: Default + Send + Sync + 'static {
     const VERSION: &'static str;
     /// Whether the application runs to completion in a runner, rather than until it is stopped.
     const RUNNER: bool = false;
+    /// How the command sets up the log of its process. With `None` it writes plain lines.
+    const LOGGING: Option<Logging> = None;
     /// Every setting that the application reads, [`SETTINGS`] included.
     const SETTINGS: &'static [&'static [Setting]];
 
