@@ -13,4 +13,5 @@ mod rendering;
 mod running;
 mod stacks;
 mod staleness;
+mod third_party;
 mod writing;
