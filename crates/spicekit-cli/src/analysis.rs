@@ -8,6 +8,7 @@ use crate::arguments::NetworkArguments;
 use crate::cargo;
 use crate::failure::{Failure, Outcome};
 use crate::shell::{Shell, count};
+use crate::signals::Postponement;
 
 /// Parsing recurses as deep as the source nests. Only the pages that are used take memory.
 const STACK_SIZE: usize = 256 << 20;
@@ -61,6 +62,9 @@ fn on_large_stack(
         // The receiver outlives the analysis.
         let _ = sender.send(format!("tool {} v{}", build.tool.name, build.tool.version));
     });
+    // A tool and its build have process groups of their own, which the terminal's Ctrl-C misses.
+    let postponement = Postponement::begin().context("could not watch for signals")?;
+    let cancellation = request.cancellation.clone();
     let thread = std::thread::Builder::new()
         .name("analysis".to_owned())
         .stack_size(STACK_SIZE)
@@ -70,13 +74,15 @@ fn on_large_stack(
             service.analyze(&request)
         })
         .context("could not start the analysis")?;
-    // This ends when the service is dropped, and its tools with it.
-    for tool in builds {
-        shell.status("Building", tool);
-    }
-    Ok(thread
-        .join()
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    let wait = || {
+        // This ends when the service is dropped, and its tools with it.
+        for tool in builds {
+            shell.status("Building", tool);
+        }
+        thread.join()
+    };
+    let outcome = postponement.during(|_| cancellation.cancel(), wait);
+    Ok(outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
 }
 
 /// Prints the diagnostics, and fails if any is an error.

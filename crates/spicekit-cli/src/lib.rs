@@ -10,6 +10,7 @@ mod launch;
 pub mod rendering;
 mod scaffold;
 mod shell;
+mod signals;
 pub mod writing;
 
 use std::process::ExitCode;

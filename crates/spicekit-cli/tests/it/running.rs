@@ -153,3 +153,53 @@ fn a_signal_during_the_build_stops_cargo_first() {
     );
     assert_eq!(test_kill_process(cargo), Err(rustix::io::Errno::SRCH));
 }
+
+#[test]
+fn a_signal_during_the_build_of_a_tool_leaves_no_process() {
+    let project = Project::new("shop");
+    project.write(
+        "audit/Cargo.toml",
+        "[package]\nname = 'audit'\nedition = '2024'\n",
+    );
+    project.write("audit/src/lib.rs", "");
+    project.replace(
+        "Cargo.toml",
+        "[dependencies]\n",
+        "[package.metadata.spice]\ntools = ['audit']\n[dependencies]\naudit.path = 'audit'\n",
+    );
+    let audited = r#"
+        use spicekit::sdk::{Definition, Handler, Target};
+        pub use spicekit::inert as audited;
+        pub const AUDITED: Definition = Definition {
+            targets: &[Target::Function],
+            handler: Some(Handler { tool: "audit", name: "audited" }),
+            ..Definition::DEFAULT
+        };
+        #[audited]
+        pub fn pay() {}"#;
+    project.write("src/lib.rs", &(project.read("src/lib.rs") + audited));
+    // The pipe tells when the build has begun.
+    let made = project.command("mkfifo", "begun").status().unwrap();
+    assert!(made.success());
+    let script = format!(
+        "#!/bin/sh\nif [ \"$1\" = build ]; then echo $$ >begun; exec sleep 600; fi\nexec '{}' \"$@\"\n",
+        env!("CARGO")
+    );
+    project.write("slow-cargo", &script);
+    let cargo = project.directory.join("slow-cargo");
+    std::fs::set_permissions(&cargo, PermissionsExt::from_mode(0o755)).unwrap();
+    let child = project
+        .spice("verify")
+        .env("CARGO", cargo)
+        .stderr(Stdio::piped())
+        .spawn();
+    let mut spice = Running(child.unwrap());
+    let mut lines = BufReader::new(spice.0.stderr.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().trim() == "Building tool audit v0.0.0"));
+    let cargo = Pid::from_raw(project.read("begun").trim().parse().unwrap()).unwrap();
+
+    kill_process(Pid::from_child(&spice.0), Signal::INT).unwrap();
+
+    assert_eq!(spice.0.wait().unwrap().signal(), Some(Signal::INT.as_raw()));
+    assert_eq!(test_kill_process(cargo), Err(rustix::io::Errno::SRCH));
+}
