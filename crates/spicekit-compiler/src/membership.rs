@@ -181,6 +181,17 @@ impl<'a> Members<'a> {
         stacks.collect::<BTreeSet<_>>().into_iter()
     }
 
+    /// What a further Stack installs, or else the main one.
+    pub(crate) fn installs_within(
+        &self,
+        within: Option<StackId>,
+    ) -> impl Iterator<Item = &'a Install> {
+        self.installations
+            .iter()
+            .filter(move |found| found.provenance.further_stack() == within)
+            .map(|found| found.install)
+    }
+
     pub(crate) fn installs_anything(&self) -> bool {
         !self.installations.is_empty()
     }

@@ -6,6 +6,7 @@
 mod authorization;
 mod extractors;
 mod features;
+mod form_values;
 mod impls;
 mod injection;
 mod installed;
@@ -40,7 +41,7 @@ use crate::{
 
 pub(crate) const CODES: &[&Code] = &[
     &injection::INVALID,
-    &installed::SECRET_IN_FORM,
+    &form_values::SECRET_IN_FORM,
     &interfaces::INVALID,
     &methods::HOOK,
     &methods::OWNER,

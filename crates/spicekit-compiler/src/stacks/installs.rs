@@ -75,7 +75,7 @@ impl Statement<'_> {
         let manifest = &self.input.manifest;
         let defaults = self.input.setting_defaults().into_iter().map(|default| {
             let site = self.site.with(self.value(default.form, default.argument));
-            (default.key, (default.text, site))
+            (default.key.clone(), (default, site))
         });
         Install {
             id: manifest.id.clone(),

@@ -16,7 +16,7 @@ use spicekit_source::{
     CrateId, ItemId, ModuleId, Symbol, SymbolKind, Type,
     syntax::{Name, Path, Segment, Visibility},
 };
-use spicekit_stack::{Definition, FaultKind};
+use spicekit_stack::{Definition, FaultKind, SettingDefault};
 
 pub(crate) use faults::RULES;
 use installs::Statement;
@@ -37,6 +37,7 @@ pub(crate) const CODES: &[&Code] = &[
     &UNKNOWN_STACK,
     &installs::NOT_INSTALLABLE,
     &handles::HANDLE,
+    &handles::UNUSED,
     &handles::declared::MISSING_BEAN,
     &handles::declared::UNDECLARED_RESOURCE,
 ];
@@ -93,8 +94,8 @@ pub(crate) struct Install {
     pub(crate) manifest: Option<ItemId>,
     /// The names of the beans that its manifest lists as agent extensions.
     pub(crate) extensions: Vec<String>,
-    /// The defaults that its forms give to settings: by key, the text and where it is written.
-    pub(crate) setting_defaults: BTreeMap<String, (String, Site)>,
+    /// The defaults that its forms give to settings: by key, the value and where it is written.
+    pub(crate) setting_defaults: BTreeMap<String, (SettingDefault, Site)>,
 }
 
 /// What an `install` names.

@@ -13,6 +13,10 @@ pub struct SettingDefault {
     pub key: String,
     /// The value as a setting's default is written: plain text, or a TOML array.
     pub text: String,
+    /// The key with its names as they are written, `_` and all.
+    pub written_key: String,
+    /// The value as TOML, for a setting that is a table around the key.
+    pub toml: String,
     /// The index of the written form.
     pub form: usize,
     /// The index of the written argument.
@@ -42,13 +46,17 @@ impl Install {
             for (name, argument, value) in bound.values(form) {
                 let segments = [Some(prefix.as_str()), bound.name.as_deref(), Some(name)];
                 let segments: Vec<_> = segments.into_iter().flatten().collect();
+                let written_key = segments.join(".");
+                // JSON is TOML here, but for one character that only TOML has to escape.
+                let toml = value.to_string().replace('\x7f', "\\u007f");
                 defaults.push(SettingDefault {
-                    key: segments.join(".").replace('_', "-"),
+                    key: written_key.replace('_', "-"),
                     text: match value {
                         Value::Text(text) => text,
-                        // JSON is TOML here, but for one character that only TOML has to escape.
-                        other => other.to_string().replace('\x7f', "\\u007f"),
+                        _ => toml.clone(),
                     },
+                    written_key,
+                    toml,
                     form: position,
                     argument,
                 });

@@ -10,6 +10,7 @@ mod requests;
 
 use spicekit_source::Type;
 
+use self::requests::{Request, Wanted};
 use super::Stacks;
 use crate::{
     codes::Code,
@@ -25,6 +26,13 @@ pub(super) const HANDLE: Code = Code {
         `Address`, `Runtime` and `Definition` are those of the package's Stack or, in the \
         application's own beans, of the main Stack. `Stack<S>` needs a marker that generated code \
         can name. None takes a qualifier.",
+};
+
+pub(super) const UNUSED: Code = Code {
+    id: "spice.stack.unused",
+    explanation: "A Stack is not the application's main one, and nothing injects its `Stack<S>`. \
+        So nothing can reach its beans, and its routes are not served, though its hooks and \
+        resources run. Usually `#[application(stack = …)]` is missing.",
 };
 
 /// The run time's types, as keys.
@@ -67,6 +75,7 @@ pub(crate) fn add(
         return;
     };
     let requests = requests::find(context, model, stacks, target);
+    warn_of_unreached(context, stacks, &requests);
     let is_used = |index: usize| {
         stacks.stacks[index].is_main
             || requests.iter().any(|request| request.stack == index)
@@ -109,6 +118,23 @@ pub(crate) fn add(
         let dependency = &mut dependencies[if place < before { place } else { place + shift }];
         dependency.fixed = true;
         dependency.chosen = vec![Offer { bean, exposure: 0 }];
+    }
+}
+
+fn warn_of_unreached(context: &Context<'_>, stacks: &Stacks, requests: &[Request]) {
+    let has_main = stacks.stacks.iter().any(|stack| stack.is_main);
+    for (index, stack) in stacks.stacks.iter().enumerate() {
+        let is_for_it = |asked: &Request| asked.stack == index && asked.wanted == Wanted::Stack;
+        if stack.is_main || stack.installations.is_empty() || requests.iter().any(is_for_it) {
+            continue;
+        }
+        let name = &stack.name;
+        let message = format!("nothing reaches the beans and routes of the Stack `{name}`");
+        let help = match has_main {
+            true => format!("inject `Stack<{name}>`, or move its statements to the main Stack"),
+            false => format!("write `#[application(stack = {name})]`, or inject `Stack<{name}>`"),
+        };
+        context.report(UNUSED.warning(&stack.declaration.site, message).help(help));
     }
 }
 
