@@ -254,6 +254,7 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Analysed>
                 stacks::handles::declared::check_package(context, &model, package);
             }
         }
+        annotations::descriptor::check_declared(context);
         return Some(Analysed::Library(Arc::new(library?.0)));
     }
     let applications = targets.iter().filter_map(|target| {

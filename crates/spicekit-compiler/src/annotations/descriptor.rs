@@ -177,6 +177,18 @@ impl Descriptors {
     }
 }
 
+/// Gives the author of a library's annotations the faults that reading them would meet.
+pub(crate) fn check_declared(context: &Context<'_>) {
+    let library = context.program.graph().library();
+    let descriptors = Descriptors::default();
+    for constant in library
+        .into_iter()
+        .flat_map(|krate| constants_of(context, krate))
+    {
+        descriptors.decode(context, constant);
+    }
+}
+
 /// The descriptor constants that a crate defines.
 pub(crate) fn constants_of(context: &Context<'_>, krate: CrateId) -> Vec<ItemId> {
     let program = context.program;

@@ -3,7 +3,7 @@
 use spicekit_source::{ItemId, Type, Unnameable, syntax::Span};
 
 use super::Catalog;
-use crate::{codes::Code, diagnostic::Diagnostic, model::TypeName, site::Site};
+use crate::{codes::Code, diagnostic::Diagnostic, membership, model::TypeName, site::Site};
 
 pub(super) const UNREACHABLE: Code = Code {
     id: "spice.provider.unreachable",
@@ -20,6 +20,13 @@ impl Catalog<'_> {
         let mut names = self.names.borrow_mut();
         let name = names.entry(ty.clone()).or_insert_with(|| {
             let display = program.display(ty);
+            if self.target.is_none() {
+                let definitions = ty.definitions();
+                let items = definitions
+                    .iter()
+                    .filter_map(|part| program.definition_item(part));
+                items.for_each(|item| self.check_exported(item));
+            }
             let spelling = self
                 .target
                 .and_then(|target| self.reached(program.spell(ty, target.host), &display, site));
@@ -37,6 +44,7 @@ impl Catalog<'_> {
         let (context, program) = (self.context, self.context.program);
         let site = context.name_site(function);
         let Some(target) = self.target else {
+            self.check_exported(function);
             return site.text().to_owned();
         };
         let Some(owner) = owner else {
@@ -79,6 +87,27 @@ impl Catalog<'_> {
             }
             _ => Some(()),
         }
+    }
+
+    /// Tells the author of a package what an application that installs it could not name. It is a
+    /// warning, since a public alias of a type would serve too.
+    fn check_exported(&self, item: ItemId) {
+        let (context, program) = (self.context, self.context.program);
+        let module = Some(program.module_of(item));
+        let mut modules = std::iter::successors(module, |&inner| program.module(inner).parent);
+        if Some(context.crate_of(item)) != program.graph().library()
+            || !modules.any(|module| membership::is_package(program, module))
+            || program.is_exported(item)
+        {
+            return;
+        }
+        let site = context.name_site(item);
+        let message = format!(
+            "an application that installs this package could not name `{}`",
+            site.text()
+        );
+        let help = "make it `pub`, and re-export it if its module is private";
+        context.report(UNREACHABLE.warning(&site, message).help(help));
     }
 
     fn reached(

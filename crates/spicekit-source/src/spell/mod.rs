@@ -79,10 +79,7 @@ impl Program {
     /// Source text for the path of a free function, a constant, a static or a type.
     pub fn spell_item(&self, item: ItemId, from: CrateId) -> Result<String, Unnameable> {
         let (module, name) = (self.module_of(item), &self.item(item).name.text);
-        let namespace = match self.item(item).kind {
-            ItemKind::Function(_) | ItemKind::Const { .. } | ItemKind::Static => Namespace::Value,
-            _ => Namespace::Type,
-        };
+        let namespace = self.namespace_of_item(item);
         let attempt = |allow_hidden| {
             self.find_path(
                 &Target::Item(item),
@@ -100,6 +97,35 @@ impl Program {
                 from,
             )
         })
+    }
+
+    /// Whether other crates can name an item, or call a member of an impl block.
+    pub fn is_exported(&self, item: ItemId) -> bool {
+        let module = self.module_of(item);
+        match self.parent(item).map(|parent| &self.item(parent).kind) {
+            Some(ItemKind::Impl(header)) if header.trait_path.is_some() => true,
+            Some(_) => self.reaches(self.reach_of(item), None),
+            None => {
+                // Any other crate sees what every other crate sees.
+                let outsider = self.graph().ids().find(|&id| id != self.crate_of(module));
+                let (name, namespace) = (&self.item(item).name.text, self.namespace_of_item(item));
+                outsider.is_none_or(|from| {
+                    let vantage = Vantage {
+                        from,
+                        allow_hidden: true,
+                    };
+                    self.public_path(&Target::Item(item), module, name, namespace, vantage)
+                        .is_some()
+                })
+            }
+        }
+    }
+
+    fn namespace_of_item(&self, item: ItemId) -> Namespace {
+        match self.item(item).kind {
+            ItemKind::Function(_) | ItemKind::Const { .. } | ItemKind::Static => Namespace::Value,
+            _ => Namespace::Type,
+        }
     }
 
     /// Whether generated code in `from` may call a member of an impl block.
@@ -174,7 +200,7 @@ impl Program {
                 .then(|| self.definition_path(definition, vantage));
             facade
                 .flatten()
-                .or_else(|| self.public_path(&target, module, &name, vantage))
+                .or_else(|| self.public_path(&target, module, &name, Namespace::Type, vantage))
         };
         (!self.is_eager(krate))
             .then(public)

@@ -111,12 +111,13 @@ impl Program {
         target: &Target,
         module: ModuleId,
         name: &SmolStr,
+        namespace: Namespace,
         vantage: Vantage,
     ) -> Option<String> {
         let owner = self.crate_of(module);
         let start = (self.graph().get(owner).name.clone(), self.root(owner));
-        self.along_definition(&start, target, module, name, Namespace::Type, vantage)
-            .or_else(|| self.anywhere(&[start], target, owner, name, Namespace::Type, vantage))
+        self.along_definition(&start, target, module, name, namespace, vantage)
+            .or_else(|| self.anywhere(&[start], target, owner, name, namespace, vantage))
     }
 
     /// `crate`, and each dependency.
