@@ -3,20 +3,21 @@
 use std::ops::{Deref, DerefMut};
 
 use axum::{
-    body::Bytes,
     extract::{FromRequest, OptionalFromRequest, Request},
-    http::{HeaderMap, HeaderValue, StatusCode, header::CONTENT_TYPE},
+    http::{HeaderMap, HeaderValue, header::CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::json;
-use serde_path_to_error::Segment;
 
-use crate::Problem;
+use crate::{
+    Problem,
+    fault::{Fault, Source},
+    request_body::{self, read_body},
+};
 
 /// A JSON body, as a handler's last parameter or as its result.
 ///
-/// A request is refused with a [`Problem`]: 415 for another content type, 413 past axum's body
+/// A request is refused with a [`Problem`]: 415 for another content type, 413 past the body
 /// limit, 400 for bad syntax, and 422, naming the field, for JSON that is not a `T`. An
 /// `Option<Json<T>>` is `None` when the request has no body.
 ///
@@ -55,28 +56,9 @@ impl<T: DeserializeOwned, S: Send + Sync> OptionalFromRequest<S> for Json<T> {
 }
 
 fn require_json(headers: &HeaderMap) -> Result<(), Problem> {
-    let content_type = headers
-        .get(CONTENT_TYPE)
-        .and_then(|value| value.to_str().ok());
-    let essence = content_type.and_then(|text| text.split(';').next()?.trim().split_once('/'));
-    let is_json = essence.is_some_and(|(kind, subtype)| {
+    request_body::require_type(headers, "application/json", |subtype| {
         let suffix = subtype.rsplit('+').next().unwrap_or(subtype);
-        kind.eq_ignore_ascii_case("application") && suffix.eq_ignore_ascii_case("json")
-    });
-    if is_json {
-        return Ok(());
-    }
-    Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE)
-        .with_detail("send the body with `Content-Type: application/json`"))
-}
-
-async fn read_body(request: Request) -> Result<Bytes, Problem> {
-    let body = <Bytes as FromRequest<()>>::from_request(request, &()).await;
-    body.map_err(|rejection| match rejection.status() {
-        status @ StatusCode::PAYLOAD_TOO_LARGE => {
-            Problem::new(status).with_detail("the body is larger than this route accepts")
-        }
-        _ => Problem::bad_request("the body could not be read to its end"),
+        suffix.eq_ignore_ascii_case("json")
     })
 }
 
@@ -102,27 +84,7 @@ fn rejection(
     let message = error.to_string();
     let position = format!(" at line {} column {}", error.line(), error.column());
     let message = message.strip_suffix(&position).unwrap_or(&message);
-    let missing_field = message
-        .strip_prefix("missing field `")
-        .and_then(|rest| rest.strip_suffix('`'));
-    let steps = path
-        .into_iter()
-        .flatten()
-        .filter_map(|segment| match segment {
-            Segment::Seq { index } => Some(index.to_string()),
-            Segment::Map { key } | Segment::Enum { variant: key } => Some(key.clone()),
-            Segment::Unknown => None,
-        });
-    let pointer: String = steps
-        .chain(missing_field.map(str::to_owned))
-        .map(|step| format!("/{}", step.replace('~', "~0").replace('/', "~1")))
-        .collect();
-    let detail = match pointer.as_str() {
-        "" => format!("the body is not valid: {message}"),
-        pointer => format!("the body is not valid at `{pointer}`: {message}"),
-    };
-    Problem::unprocessable(detail)
-        .with("errors", json!([{ "detail": message, "pointer": pointer }]))
+    Source::Json.misfit(Fault::from_serde(message, path))
 }
 
 impl<T: Serialize> IntoResponse for Json<T> {

@@ -1,7 +1,8 @@
 //! HTTP for Spicekit applications, on axum.
 //!
-//! Handlers use [`Path`], [`Json`] and [`Problem`], or anything that axum accepts. Generated code
-//! puts each [`Route`] into a [`Server`], which becomes the application's [`Http`].
+//! Handlers use [`Path`], [`Query`], [`Json`], [`Form`] and [`Problem`], or anything that axum
+//! accepts. Generated code puts each [`Route`] into a [`Server`], which becomes the application's
+//! [`Http`].
 //!
 //! ```
 //! use spicekit_web::{Json, Path, Problem};
@@ -20,20 +21,31 @@ mod connection;
 mod default_middleware;
 mod endpoint;
 mod event_stream;
+mod fault;
+mod form;
 mod json;
 mod listener;
 mod middleware;
+mod mounting;
 mod observation;
 mod path;
 mod pipeline;
 mod plain_failure;
 mod problem;
+mod query;
+mod request_body;
 mod request_scope;
+mod response;
 mod route;
+mod route_table;
 mod routing;
 mod security;
 mod server;
 mod settings;
+mod url_encoded;
+mod validation;
+mod wire_names;
+mod wording;
 
 pub use axum::{
     self,
@@ -43,13 +55,18 @@ pub use axum::{
 pub use body_limit::BodyLimit;
 pub use client::{TestClient, TestRequest, TestResponse};
 pub use default_middleware::{DefaultMiddleware, Protected, ProtectedFuture};
+pub use form::Form;
+pub use garde;
 pub use json::Json;
 pub use middleware::{Inner, Middleware};
 pub use observation::{HttpEvent, HttpObserver, ObservedRequest, RequestId};
 pub use path::Path;
 pub use problem::Problem;
+pub use query::Query;
 pub use request_scope::{RequestScope, SessionKeys};
+pub use response::{Created, NoContent};
 pub use route::Route;
 pub use security::{Policy, Principal};
 pub use server::{Http, Server};
 pub use settings::SETTINGS;
+pub use validation::{Valid, Validatable, validate};

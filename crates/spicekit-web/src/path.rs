@@ -7,9 +7,12 @@ use axum::{
     http::request::Parts,
 };
 use serde::de::DeserializeOwned;
-use serde_json::json;
 
-use crate::Problem;
+use crate::{
+    Problem,
+    fault::{Fault, Source},
+    wording::{self, expectation},
+};
 
 /// The `{name}` parts of a route's path: one value, a tuple in order, or a struct by name.
 ///
@@ -64,8 +67,10 @@ fn problem(rejection: PathRejection, parameters: Option<RawPathParams>) -> Probl
         ErrorKind::InvalidUtf8InPathParam { key } => {
             (Some(key.as_str()), "expected UTF-8 text".to_owned())
         }
-        ErrorKind::DeserializeError { key, message, .. } => (Some(key.as_str()), message.clone()),
-        other => (only_name, other.to_string()),
+        ErrorKind::DeserializeError { key, message, .. } => {
+            (Some(key.as_str()), wording::for_client(message))
+        }
+        other => (only_name, wording::for_client(&other.to_string())),
     };
     let Some(name) = name else {
         let names = names.join("`, `");
@@ -73,29 +78,10 @@ fn problem(rejection: PathRejection, parameters: Option<RawPathParams>) -> Probl
             "one of the path parameters `{names}` is not valid: {message}"
         ));
     };
-    Problem::bad_request(format_args!(
-        "the path parameter `{name}` is not valid: {message}"
-    ))
-    .with("errors", json!([{ "detail": message, "parameter": name }]))
-}
-
-/// Says what a Rust primitive is in a client's words.
-fn expectation(primitive: &str) -> String {
-    macro_rules! ranges {
-        ($($type:ty)*) => {
-            [$((stringify!($type), <$type>::MIN as i128, <$type>::MAX as u128)),*]
-        };
-    }
-    let ranges = ranges!(u8 u16 u32 u64 u128 i8 i16 i32 i64 i128);
-    if let Some((_, least, most)) = ranges.iter().find(|(name, ..)| *name == primitive) {
-        return format!("expected a whole number from {least} to {most}");
-    }
-    match primitive {
-        "f32" | "f64" => "expected a number".to_owned(),
-        "bool" => "expected true or false".to_owned(),
-        "char" => "expected one character".to_owned(),
-        other => format!("expected a {other}"),
-    }
+    Source::Path.misfit(Fault {
+        steps: vec![name.to_owned()],
+        detail: message,
+    })
 }
 
 impl<T> Deref for Path<T> {

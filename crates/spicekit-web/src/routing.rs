@@ -11,14 +11,24 @@ use axum::{
     routing::{MethodFilter, MethodRouter},
 };
 
-use crate::{Problem, Route, endpoint::Endpoint, pipeline::Layers, request_scope::ScopeOpener};
+use crate::{
+    Route,
+    endpoint::Endpoint,
+    mounting::{self, MountError},
+    pipeline::Layers,
+    request_scope::ScopeOpener,
+};
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot add the route {method} {path}: {reason}")]
-pub(crate) struct RouteError {
-    method: Method,
-    path: &'static str,
-    reason: String,
+pub(crate) enum RouteError {
+    #[error("cannot add the route {method} {path}: {reason}")]
+    Route {
+        method: Method,
+        path: &'static str,
+        reason: String,
+    },
+    #[error(transparent)]
+    Mount(#[from] MountError),
 }
 
 pub(crate) fn router(
@@ -27,11 +37,12 @@ pub(crate) fn router(
     layers: &Layers,
     opener: &ScopeOpener,
 ) -> Result<Router, RouteError> {
+    let claims = mounting::claims(&routes);
     let mut matcher = matchit::Router::new();
     let mut paths: BTreeMap<&str, (Vec<Method>, MethodRouter)> = BTreeMap::new();
     for route in routes {
         let layers = layers.for_route(&route);
-        let refuse = |reason: String| RouteError {
+        let refuse = |reason: String| RouteError::Route {
             method: route.method.clone(),
             path: route.path,
             reason,
@@ -59,12 +70,7 @@ pub(crate) fn router(
         .fold(Router::new(), |router, (path, (_, handlers))| {
             router.route(path, handlers)
         });
-    let router = routers.values().fold(router, |router, mounted| {
-        router.merge(Router::clone(mounted).layer(layers.clone()))
-    });
-    Ok(router
-        .merge(Router::new().fallback(not_found).layer(layers.clone()))
-        .with_state(()))
+    Ok(mounting::mount(router, claims, routers, layers)?.with_state(()))
 }
 
 fn reserve(matcher: &mut matchit::Router<()>, path: &str) -> Result<(), String> {
@@ -81,8 +87,4 @@ fn reserve(matcher: &mut matchit::Router<()>, path: &str) -> Result<(), String> 
         matchit::InsertError::Conflict { with } => format!("its path conflicts with {with}"),
         other => other.to_string(),
     })
-}
-
-async fn not_found() -> Problem {
-    Problem::not_found("no route has this path")
 }

@@ -1,6 +1,11 @@
 //! Tests of the HTTP run time, through applications wired as generated code wires them.
 
+mod configured;
+mod extractors;
 mod fixture;
+mod limits;
 mod listener;
+mod middleware;
+mod mounting;
 mod problems;
 mod scopes;

@@ -1,0 +1,146 @@
+use std::{collections::BTreeMap, sync::Arc};
+
+use expect_test::expect;
+use spicekit_web::{
+    Method, Middleware, Route, Server, StatusCode,
+    axum::{
+        Extension, Form, Json, Router,
+        extract::{OriginalUri, Path, Query, State},
+        http::{HeaderValue, Uri},
+        routing::{any, delete, get, post},
+    },
+};
+
+use crate::configured::{builder, client, server, summary};
+
+/// The routers are named `a`, `b` and so on, beside the route `GET /orders/{id}`.
+fn beside_a_route(routers: Vec<Router>) -> Server {
+    let route = Route::new(Method::GET, "/orders/{id}", || async { "moved" });
+    let mut server = server([route.owned_by("shop::Orders::find", "shop")]);
+    let names = ('a'..).map(String::from);
+    server.routers(names.zip(routers.into_iter().map(Arc::new)).collect());
+    server
+}
+
+#[tokio::test]
+async fn a_router_shares_paths_and_keeps_its_state_and_fallbacks() {
+    let uris =
+        |OriginalUri(original): OriginalUri, uri: Uri| async move { format!("{original} {uri}") };
+    let legacy = Router::new()
+        .route(
+            "/orders/{id}",
+            post(|State(name): State<&'static str>| async move { name }),
+        )
+        .nest("/admin", Router::new().fallback(uris))
+        .fallback(|| async { (StatusCode::NOT_FOUND, "our own 404") })
+        .with_state("legacy");
+    let other = Router::new().route("/orders/{id}", delete(|| async { "other" }));
+    let mut server = beside_a_route(vec![legacy, other]);
+    server.middleware(vec![Arc::new(Middleware::from_fn(|request, next| async {
+        let mut response = next.run(request).await;
+        response.headers_mut().append("seen", HeaderValue::from(1));
+        response
+    }))]);
+    let client = client(server).await;
+    let responses = [
+        client.put("/orders/1").await,
+        client.get("/orders/1").await,
+        client.request(Method::HEAD, "/orders/1").await,
+        client.post("/orders/1").await,
+        client.delete("/orders/1").await,
+        client.get("/admin/x").await,
+        client.get("/nowhere").await,
+    ];
+    assert_eq!(responses[0].headers()["allow"], "GET,HEAD,POST,DELETE");
+    let times_seen = responses
+        .each_ref()
+        .map(|response| response.headers().get_all("seen").iter().count());
+    assert_eq!(times_seen, [1; 7]);
+    expect![[""]].assert_eq(&summary(&responses));
+}
+
+#[tokio::test]
+async fn axums_rejections_become_problems_and_chosen_bodies_stay() {
+    type Numbers = BTreeMap<String, u8>;
+    async fn panics() {
+        panic!("hunter2")
+    }
+    let router = Router::new()
+        .route("/json", post(|_: Json<Numbers>| async {}))
+        .route("/form", post(|_: Form<Numbers>| async {}))
+        .route("/text", post(|_: String| async {}))
+        .route("/query", get(|_: Query<Numbers>| async {}))
+        .route("/path/{id}", get(|_: Path<u8>| async {}))
+        .route("/misfit", get(|_: Path<u8>| async {}))
+        .route("/extension", get(|_: Extension<u8>| async {}))
+        .route("/panic", get(panics))
+        .route(
+            "/bare",
+            get(|| async { (StatusCode::GONE, [("kept", "yes")]) }),
+        )
+        .route(
+            "/chosen",
+            get(|| async { (StatusCode::BAD_REQUEST, "Failed to please") }),
+        );
+    let client = client(beside_a_route(vec![router])).await;
+    let typed = |path: &str, content_type: &str, body: &'static str| {
+        client
+            .post(path)
+            .header("content-type", content_type)
+            .body(body)
+    };
+    let responses = [
+        client.get("/bare").await,
+        client.get("/chosen").await,
+        typed("/json", "application/json", "{").await,
+        typed("/json", "application/json", r#"{"a":true}"#).await,
+        typed("/json", "text/plain", "{}").await,
+        typed("/form", "application/x-www-form-urlencoded", "a=x").await,
+        typed("/form", "text/plain", "a=1").await,
+        client.post("/text").body(vec![0xff]).await,
+        client.post("/text").body(vec![0; 3 << 20]).await,
+        client.get("/query?a=x").await,
+        client.get("/path/x").await,
+        client.get("/misfit").await,
+        client.get("/extension").await,
+        client.get("/panic").await,
+        client.get("/json").await,
+        client.get("/nowhere").await,
+    ];
+    assert_eq!(responses[0].headers()["kept"], "yes");
+    for response in &responses {
+        assert_eq!(
+            response.headers()["content-length"],
+            response.bytes().len().to_string()
+        );
+    }
+    expect![[""]].assert_eq(&summary(&responses));
+}
+
+#[tokio::test]
+async fn a_conflict_fails_the_build_and_names_both_sides() {
+    let ok = || async {};
+    let route = |path, methods| Router::new().route(path, methods);
+    let with_fallback = || Router::new().fallback(ok);
+    let nested = || Router::new().nest("/api", with_fallback());
+    let mut messages = String::new();
+    for routers in [
+        vec![route("/orders/{id}", post(ok).get(ok))],
+        vec![route("/orders/{number}", post(ok))],
+        vec![Router::new().nest("/orders", route("/{id}", get(ok)))],
+        vec![Router::new().nest_service("/orders", get(ok))],
+        vec![Router::new().route_service("/orders/{id}", post(ok))],
+        vec![route("/é", post(ok)), route("/é", post(ok))],
+        vec![route("/x", any(ok)), route("/x", any(ok))],
+        vec![with_fallback(), Router::new(), with_fallback()],
+        vec![nested(), nested()],
+    ] {
+        let error = builder(beside_a_route(routers))
+            .build()
+            .await
+            .err()
+            .unwrap();
+        messages += &format!("{error}\n");
+    }
+    expect![[""]].assert_eq(&messages);
+}
