@@ -39,6 +39,8 @@ mod response;
 mod route;
 mod route_table;
 mod routing;
+#[doc(hidden)]
+pub mod rule_detection;
 mod security;
 mod server;
 mod settings;

@@ -49,7 +49,18 @@ async fn a_query_takes_repeated_keys_and_names_a_refused_one() {
     ] {
         responses.push(client.get(format!("/?{query}")).await);
     }
-    expect![[""]].assert_eq(&summary(&responses));
+    expect![[r#"
+        200 "{\"page-size\":2,\"tag\":[\"a b\",\"é\"],\"order\":\"up\"}"
+        200 "{\"page-size\":2,\"tag\":[\"one\"],\"order\":null}"
+        400 problem {"detail":"the query parameter `page-size` is not valid: a value is required","errors":[{"detail":"a value is required","parameter":"page-size"}]}
+        400 problem {"detail":"the query parameter `page-size` is not valid: expected a whole number in the accepted range","errors":[{"detail":"expected a whole number in the accepted range","parameter":"page-size"}]}
+        400 problem {"detail":"the query parameter `page-size` is not valid: the number is too large","errors":[{"detail":"the number is too large","parameter":"page-size"}]}
+        400 problem {"detail":"the query parameter `page-size` is not valid: expected only one value","errors":[{"detail":"expected only one value","parameter":"page-size"}]}
+        400 problem {"detail":"the query parameter `order` is not valid: expected `up` or `down`","errors":[{"detail":"expected `up` or `down`","parameter":"order"}]}
+        400 problem {"detail":"the query parameter `colour` is not valid: there is no such field","errors":[{"detail":"there is no such field","parameter":"colour"}]}
+        400 problem {"detail":"the query parameter `tag` is not valid: expected UTF-8 text","errors":[{"detail":"expected UTF-8 text","parameter":"tag"}]}
+        422 problem {"detail":"the query parameter `page-size` is not valid: lower than 1","errors":[{"detail":"lower than 1","parameter":"page-size"},{"detail":"length is greater than 3","parameter":"tag"}]}
+    "#]].assert_eq(&summary(&responses));
 }
 
 #[tokio::test]
@@ -75,7 +86,15 @@ async fn a_form_is_read_and_refused_as_a_body() {
         post(&"a".repeat(3 << 20)).await,
         client.post("/").json(&7).await,
     ];
-    expect![[""]].assert_eq(&summary(&responses));
+    expect![[r#"
+        200 "{\"page-size\":2,\"tag\":[\"a\",\"b\"],\"order\":null}"
+        200 "null"
+        422 problem {"detail":"the form field `page-size` is not valid: expected a whole number in the accepted range","errors":[{"detail":"expected a whole number in the accepted range","parameter":"page-size"}]}
+        422 problem {"detail":"the form field `page-size` is not valid: lower than 1","errors":[{"detail":"lower than 1","parameter":"page-size"}]}
+        400 problem {"detail":"the form field `page-size` is not valid: expected UTF-8 text","errors":[{"detail":"expected UTF-8 text","parameter":"page-size"}]}
+        413 problem {"detail":"the body is larger than the 2097152 bytes that this route accepts"}
+        415 problem {"detail":"send the body with `Content-Type: application/x-www-form-urlencoded`"}
+    "#]].assert_eq(&summary(&responses));
 }
 
 #[derive(Deserialize, Validate)]
@@ -122,7 +141,11 @@ async fn broken_rules_are_named_as_the_client_wrote_them() {
         client.post("/1").json(&order).await,
         client.post("/10").json(&order).await,
     ];
-    expect![[""]].assert_eq(&summary(&responses));
+    expect![[r#"
+        204 ""
+        422 problem {"detail":"the body is not valid at `/couponCode`: not ascii","errors":[{"detail":"not ascii","pointer":"/couponCode"},{"detail":"lower than 1","pointer":"/giftLines/a.b~1c/UNIT-COUNT"},{"detail":"lower than 1","pointer":"/orderLines/1/UNIT-COUNT"},{"detail":"length is lower than 1","pointer":"/type"}]}
+        422 problem {"detail":"the path parameter `shelf` is not valid: greater than 9","errors":[{"detail":"greater than 9","parameter":"shelf"}]}
+    "#]].assert_eq(&summary(&responses));
 
     let flood = json!({ "orderLines": vec![bad; 500] });
     let refusal: Value = client.post("/1").json(&flood).await.json();
@@ -173,7 +196,20 @@ async fn a_misfit_is_told_without_the_names_of_rust_types() {
         let problem: Value = client.post("/").json(&body).await.json();
         details += &format!("{}\n", problem["detail"].as_str().unwrap());
     }
-    expect![[""]].assert_eq(&details);
+    expect![[r#"
+        the body is not valid at `/count`: expected a whole number from 0 to 65535, other than 0
+        the body is not valid at `/direction`: expected `up` or `down`
+        the body is not valid at `/direction`: expected one of the accepted forms
+        the body is not valid at `/either`: expected one of the accepted forms
+        the body is not valid at `/flag`: expected true or false
+        the body is not valid at `/list`: expected an array
+        the body is not valid at `/list/0`: expected a number
+        the body is not valid at `/pair`: expected an array of length 2
+        the body is not valid at `/search`: expected an object
+        the body is not valid at `/tagged`: expected an object
+        the body is not valid at `/tagged/kind`: expected a string
+    "#]]
+    .assert_eq(&details);
 }
 
 #[tokio::test]
@@ -201,5 +237,20 @@ async fn created_has_its_status_and_an_encoded_location() {
         locations,
         [Some("/products/%C3%A9%20a%0D%0A%20"), None, None]
     );
-    expect![[""]].assert_eq(&summary(&responses));
+    expect![[r#"
+        201 "7"
+        201 "8"
+        500 problem {}
+    "#]]
+    .assert_eq(&summary(&responses));
+}
+
+#[test]
+fn generated_code_checks_a_value_only_if_it_has_rules() {
+    let lines = Some(Json(vec![Line { unit_count: 0 }]));
+    let status =
+        |outcome: Result<(), Problem>| outcome.map_err(|problem| problem.status().as_u16());
+    assert_eq!(status(validate!(lines)), Err(422));
+    assert_eq!(status(validate!(Query(Line { unit_count: 1 }))), Ok(()));
+    assert_eq!(status(validate!(Json(Direction::Up))), Ok(()));
 }

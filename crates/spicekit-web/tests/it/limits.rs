@@ -67,7 +67,17 @@ async fn the_body_limit_holds_however_the_body_is_read() {
         post("/raised", vec![0; 5 << 20].into()).await,
         post("/lowered", vec![0; 11].into()).await,
     ];
-    expect![[""]].assert_eq(&summary(&responses));
+    expect![[r#"
+        200 "2000"
+        413 problem {"detail":"the body is larger than the 2000 bytes that this route accepts"}
+        413 problem {"detail":"the body is larger than the 2000 bytes that this route accepts"}
+        200 "2000"
+        413 problem {"detail":"the body is larger than the 2000 bytes that this route accepts"}
+        200 "4194304"
+        413 problem {"detail":"the body is larger than the 4194304 bytes that this route accepts"}
+        413 problem {"detail":"the body is larger than the 10 bytes that this route accepts"}
+    "#]]
+    .assert_eq(&summary(&responses));
 }
 
 #[tokio::test]
@@ -99,7 +109,13 @@ async fn the_timeout_ends_a_slow_handler_or_body_but_no_upload_or_stream() {
         client.post("/upload").body(chunked(9, slowly)).await,
         client.post("/upload").body(chunked(2, slowly * 4)).await,
     ];
-    expect![[""]].assert_eq(&summary(&responses));
+    expect![[r#"
+        503 problem {"detail":"the request took too long"}
+        408 problem {"detail":"the body did not arrive in time"}
+        200 "9000"
+        408 problem {"detail":"the body did not arrive in time"}
+    "#]]
+    .assert_eq(&summary(&responses));
     assert_eq!(
         responses[0].internal_cause(),
         Some("there was no response within 30s")
@@ -125,7 +141,12 @@ async fn a_hand_written_router_can_have_the_default_middleware() {
         client.get("/").await,
         client.get("/nowhere").await,
     ];
-    expect![[""]].assert_eq(&summary(&responses));
+    expect![[r#"
+        413 problem {"detail":"the body is larger than the 2 bytes that this route accepts"}
+        405 problem {"detail":"this path takes only the methods in the `Allow` header"}
+        404 problem {}
+    "#]]
+    .assert_eq(&summary(&responses));
 }
 
 #[tokio::test]

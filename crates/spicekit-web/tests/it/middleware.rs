@@ -63,7 +63,19 @@ async fn middleware_runs_in_order_and_sees_failures_as_problems() {
             );
         }
     }
-    expect![[""]].assert_eq(&seen);
+    expect![[r#"
+        200 inner /{id} None
+        200 outer /{id} None
+        400 inner /{id} Some("application/problem+json")
+        400 outer /{id} Some("application/problem+json")
+        500 inner /{id} Some("application/problem+json")
+        500 outer /{id} Some("application/problem+json")
+        405 inner /{id} Some("application/problem+json")
+        405 outer /{id} Some("application/problem+json")
+        404 inner - Some("application/problem+json")
+        404 outer - Some("application/problem+json")
+    "#]]
+    .assert_eq(&seen);
 }
 
 #[tokio::test]
@@ -89,7 +101,12 @@ async fn middleware_answers_a_preflight_and_runs_before_guards() {
         client.post("/").body(vec![0; 3 << 20]).await,
         client.post("/").header("key", "1").body("hello").await,
     ];
-    expect![[""]].assert_eq(&summary(&responses));
+    expect![[r#"
+        204 ""
+        401 problem {"detail":"sign in"}
+        200 "hello"
+    "#]]
+    .assert_eq(&summary(&responses));
 }
 
 #[tokio::test(start_paused = true)]
@@ -110,7 +127,13 @@ async fn a_failing_middleware_leaks_nothing() {
         report += &format!("{}: ", response.internal_cause().unwrap());
         report += &summary(&[response]);
     }
-    expect![[""]].assert_eq(&report);
+    expect![[r#"
+        a middleware or a mounted router panicked: hunter2: 500 problem {}
+        hunter2: 500 problem {}
+        there was no response within 30s: 503 problem {"detail":"the request took too long"}
+        a middleware dropped the request's extensions: 500 problem {}
+    "#]]
+    .assert_eq(&report);
 }
 
 #[tokio::test(start_paused = true)]

@@ -56,7 +56,16 @@ async fn a_router_shares_paths_and_keeps_its_state_and_fallbacks() {
         .each_ref()
         .map(|response| response.headers().get_all("seen").iter().count());
     assert_eq!(times_seen, [1; 7]);
-    expect![[""]].assert_eq(&summary(&responses));
+    expect![[r#"
+        405 problem {"detail":"this path takes only the methods in the `Allow` header"}
+        200 "moved"
+        200 ""
+        200 "legacy"
+        200 "other"
+        200 "/admin/x /x"
+        404 "our own 404"
+    "#]]
+    .assert_eq(&summary(&responses));
 }
 
 #[tokio::test]
@@ -114,7 +123,24 @@ async fn axums_rejections_become_problems_and_chosen_bodies_stay() {
             response.bytes().len().to_string()
         );
     }
-    expect![[""]].assert_eq(&summary(&responses));
+    expect![[r#"
+        410 problem {}
+        400 "Failed to please"
+        400 problem {"detail":"Failed to parse the request body as JSON: EOF while parsing an object at line 1 column 1"}
+        422 problem {"detail":"Failed to deserialize the JSON body into the target type: a: invalid type: boolean `true`, expected u8 at line 1 column 9"}
+        415 problem {"detail":"Expected request with `Content-Type: application/json`"}
+        422 problem {"detail":"Failed to deserialize form body: a: invalid digit found in string"}
+        415 problem {"detail":"Form requests must have `Content-Type: application/x-www-form-urlencoded`"}
+        400 problem {"detail":"Request body didn't contain valid UTF-8: invalid utf-8 sequence of 1 bytes from index 0"}
+        413 problem {"detail":"the body is larger than the 2097152 bytes that this route accepts"}
+        400 problem {"detail":"Failed to deserialize query string: a: invalid digit found in string"}
+        400 problem {"detail":"Invalid URL: Cannot parse `x` to a `u8`"}
+        500 problem {}
+        500 problem {}
+        500 problem {}
+        405 problem {"detail":"this path takes only the methods in the `Allow` header"}
+        404 problem {"detail":"no route has this path"}
+    "#]].assert_eq(&summary(&responses));
 }
 
 #[tokio::test]
@@ -142,5 +168,15 @@ async fn a_conflict_fails_the_build_and_names_both_sides() {
             .unwrap();
         messages += &format!("{error}\n");
     }
-    expect![[""]].assert_eq(&messages);
+    expect![[r#"
+        construction of `http` failed: cannot mount the router `a`: its route GET /orders/{id} is also served by `shop::Orders::find`; remove one of them
+        construction of `http` failed: cannot mount the router `a`: its route /orders/{number} conflicts with /orders/{id} of `shop::Orders::find`; write the parameters alike, or change one path
+        construction of `http` failed: cannot mount the router `a`: its route GET /orders/{id} is also served by `shop::Orders::find`; remove one of them
+        construction of `http` failed: cannot mount the router `a`: its route /orders/{*rest} conflicts with /orders/{id} of `shop::Orders::find`; write the parameters alike, or change one path
+        construction of `http` failed: cannot mount the router `a`: its route /orders/{id} is also served by `shop::Orders::find`; remove one of them
+        construction of `http` failed: cannot mount the router `b`: its route POST /é is also served by the router `a`; remove one of them
+        construction of `http` failed: cannot mount the router `b`: its route ANY /x is also served by the router `a`; remove one of them
+        construction of `http` failed: cannot mount the router `c`: it has a fallback, and so has the router `a`; keep one of them
+        construction of `http` failed: cannot mount the router `b`: its fallback ANY /api is also served by the router `a`; remove one of them
+    "#]].assert_eq(&messages);
 }

@@ -45,13 +45,13 @@ async fn a_refused_body_names_its_field() {
     ];
     expect![[r#"
         200 application/json {"lines":[]}
-        422 application/problem+json {"type":"about:blank","title":"Unprocessable Entity","status":422,"detail":"the body is not valid at `/lines/0/a~1b/quantity`: invalid value: integer `300`, expected u8","errors":[{"detail":"invalid value: integer `300`, expected u8","pointer":"/lines/0/a~1b/quantity"}]}
-        422 application/problem+json {"type":"about:blank","title":"Unprocessable Entity","status":422,"detail":"the body is not valid at `/lines/1/a/quantity`: missing field `quantity`","errors":[{"detail":"missing field `quantity`","pointer":"/lines/1/a/quantity"}]}
-        422 application/problem+json {"type":"about:blank","title":"Unprocessable Entity","status":422,"detail":"the body is not valid: invalid type: integer `7`, expected struct Order","errors":[{"detail":"invalid type: integer `7`, expected struct Order","pointer":""}]}
+        422 application/problem+json {"type":"about:blank","title":"Unprocessable Entity","status":422,"detail":"the body is not valid at `/lines/0/a~1b/quantity`: expected a whole number from 0 to 255","errors":[{"detail":"expected a whole number from 0 to 255","pointer":"/lines/0/a~1b/quantity"}]}
+        422 application/problem+json {"type":"about:blank","title":"Unprocessable Entity","status":422,"detail":"the body is not valid at `/lines/1/a/quantity`: a value is required","errors":[{"detail":"a value is required","pointer":"/lines/1/a/quantity"}]}
+        422 application/problem+json {"type":"about:blank","title":"Unprocessable Entity","status":422,"detail":"the body is not valid: expected an object","errors":[{"detail":"expected an object","pointer":""}]}
         400 application/problem+json {"type":"about:blank","title":"Bad Request","status":400,"detail":"the body is not valid JSON: EOF while parsing an object at line 1 column 11"}
         400 application/problem+json {"type":"about:blank","title":"Bad Request","status":400,"detail":"the body is not valid JSON: trailing characters at line 1 column 15"}
         400 application/problem+json {"type":"about:blank","title":"Bad Request","status":400,"detail":"the body is not valid JSON: EOF while parsing a value at line 1 column 0"}
-        413 application/problem+json {"type":"about:blank","title":"Payload Too Large","status":413,"detail":"the body is larger than this route accepts"}
+        413 application/problem+json {"type":"about:blank","title":"Payload Too Large","status":413,"detail":"the body is larger than the 2097152 bytes that this route accepts"}
         415 application/problem+json {"type":"about:blank","title":"Unsupported Media Type","status":415,"detail":"send the body with `Content-Type: application/json`"}
     "#]].assert_eq(&transcript(&responses));
 }
