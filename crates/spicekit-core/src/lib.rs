@@ -9,6 +9,7 @@ mod cleanup;
 mod command;
 mod error;
 mod handles;
+mod health;
 mod lifecycle;
 pub mod log;
 mod logging;
@@ -23,6 +24,7 @@ pub use cleanup::Cleanup;
 pub use command::Command;
 pub use error::{Error, Failure};
 pub use handles::{BeanError, Lazy, Lease, Provider, Slot};
+pub use health::{HealthCheck, HealthFuture};
 pub use lifecycle::{Host, LifecycleEvent, Observer, Operation, Outcome, Phase, Readiness, State};
 #[cfg(feature = "logging")]
 pub use logging::TracingLayer;

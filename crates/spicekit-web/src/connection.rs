@@ -1,60 +1,83 @@
 //! One HTTP/1 connection, from its first byte to its graceful end.
+//!
+//! Closing a kept-alive connection loses the request that its client is just sending. So once the
+//! application is stopping, each response says `connection: close`, and the client leaves by
+//! itself. A connection is closed from this side only after it has been quiet for a moment.
 
 use std::{
     net::SocketAddr,
     pin::pin,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
-use axum::{Router, extract::ConnectInfo, response::Response};
+use axum::{
+    Router,
+    extract::ConnectInfo,
+    http::{HeaderValue, StatusCode, header::CONNECTION},
+    response::Response,
+};
 use futures_util::TryFutureExt;
 use hyper::{Request, body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use spicekit_core::{CancellationToken, wiring::ServiceContext};
-use tokio::net::TcpStream;
+use tokio::{net::TcpStream, time::Instant};
 use tower::Service;
 
-use crate::problem::InternalCause;
+use crate::{event_stream, problem::InternalCause, settings::ConnectionLimits};
 
-/// Hyper counts it from the end of the last response, so it also ends idle connections.
-const HEADER_READ_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long after its opening or its last response a connection is expected to bring a request.
+const NEXT_REQUEST_GRACE: Duration = Duration::from_millis(500);
 
-/// How long a stop waits for the first request of a connection that has only just been opened.
-const FIRST_REQUEST_GRACE: Duration = Duration::from_millis(250);
+/// What the connections of one listener have in common.
+pub(crate) struct Site {
+    pub(crate) router: Router,
+    pub(crate) limits: ConnectionLimits,
+    pub(crate) context: ServiceContext,
+    /// Set when the application is stopping, which may be a while before the listener closes.
+    pub(crate) is_leaving: AtomicBool,
+}
 
 pub(crate) async fn serve(
     stream: TcpStream,
     peer: SocketAddr,
-    router: Router,
-    context: ServiceContext,
+    site: Arc<Site>,
     closing: CancellationToken,
 ) {
-    let grace_ends = tokio::time::Instant::now() + FIRST_REQUEST_GRACE;
     if let Err(error) = stream.set_nodelay(true) {
         tracing::debug!(%peer, %error, "cannot set TCP_NODELAY");
     }
-    let has_had_request = AtomicBool::new(false);
-    let first_request = tokio::sync::Notify::new();
-    let service = service_fn(|mut request: Request<Incoming>| {
-        if !has_had_request.swap(true, Ordering::Relaxed) {
-            first_request.notify_one();
+    let opened = Instant::now();
+    let last_response_millis = AtomicU64::new(0);
+    let finish = |mut response: Response| {
+        report_cause(&response, &site.context);
+        if !site.is_leaving.load(Ordering::Relaxed) {
+            last_response_millis.store(opened.elapsed().as_millis() as u64, Ordering::Relaxed);
+        } else if response.status() != StatusCode::SWITCHING_PROTOCOLS {
+            let close = HeaderValue::from_static("close");
+            response.headers_mut().insert(CONNECTION, close);
         }
+        event_stream::end_on_close(response, &closing, site.limits.event_stream_grace)
+    };
+    let service = service_fn(|mut request: Request<Incoming>| {
         request.extensions_mut().insert(ConnectInfo(peer));
         // A router is always ready.
-        let responding = router.clone().call(request);
-        responding.inspect_ok(|response| report_cause(response, &context))
+        site.router.clone().call(request).map_ok(&finish)
     });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(HEADER_READ_TIMEOUT)
+        // Hyper counts it from the end of the last response, so it also ends idle connections.
+        .header_read_timeout(site.limits.header_timeout)
         .serve_connection(TokioIo::new(stream), service)
         .with_upgrades();
     let mut connection = pin!(connection);
     let must_finish = async {
         closing.cancelled().await;
-        // Hyper closes a connection on which it has read nothing, though a request is on its way.
-        let _ = tokio::time::timeout_at(grace_ends, first_request.notified()).await;
+        let last_response = Duration::from_millis(last_response_millis.load(Ordering::Relaxed));
+        tokio::time::sleep_until(opened + last_response + NEXT_REQUEST_GRACE).await;
     };
     let ending = tokio::select! {
         biased;

@@ -8,14 +8,17 @@ use std::{
     io,
     net::SocketAddr,
     pin::pin,
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
 use axum::Router;
 use spicekit_core::{
     CancellationToken,
-    wiring::{Cause, Service, ServiceContext},
+    wiring::{Cause, Service, ServiceContext, Setting},
 };
 use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
@@ -23,7 +26,11 @@ use tokio::{
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{connection, settings::ADDRESS};
+use crate::{
+    connection::{self, Site},
+    management,
+    settings::ConnectionLimits,
+};
 
 const BACKLOG: u32 = 1024;
 
@@ -34,10 +41,11 @@ const PAUSE_AFTER_ACCEPT_ERROR: Duration = Duration::from_millis(100);
 enum ListenerError {
     #[error(
         "cannot listen on {address}: {reason}; choose another address with `{}` ({})",
-        ADDRESS.key,
-        ADDRESS.variable
+        .setting.key,
+        .setting.variable
     )]
     Bind {
+        setting: &'static Setting,
         address: SocketAddr,
         reason: io::Error,
     },
@@ -49,8 +57,12 @@ enum ListenerError {
 }
 
 pub(crate) struct Listener {
+    /// The setting that the address came from.
+    setting: &'static Setting,
     address: SocketAddr,
     router: Router,
+    limits: ConnectionLimits,
+    shutdown_delay: Duration,
     bound: Arc<OnceLock<SocketAddr>>,
     closing: CancellationToken,
     accepting: Option<AbortOnDropHandle<JoinSet<()>>>,
@@ -58,30 +70,50 @@ pub(crate) struct Listener {
 
 impl Listener {
     pub(crate) fn new(
-        address: SocketAddr,
+        (setting, address): (&'static Setting, SocketAddr),
         router: Router,
-        bound: Arc<OnceLock<SocketAddr>>,
+        limits: ConnectionLimits,
+        shutdown_delay: Duration,
     ) -> Self {
         Self {
+            setting,
             address,
             router,
-            bound,
+            limits,
+            shutdown_delay,
+            bound: Arc::default(),
             closing: CancellationToken::new(),
             accepting: None,
         }
+    }
+
+    /// Holds the real address once the listener has started.
+    pub(crate) fn bound(&self) -> Arc<OnceLock<SocketAddr>> {
+        Arc::clone(&self.bound)
     }
 }
 
 impl Service for Listener {
     async fn start(&mut self, context: ServiceContext) -> Result<(), Cause> {
         let socket = bind(self.address).map_err(|reason| ListenerError::Bind {
+            setting: self.setting,
             address: self.address,
             reason,
         })?;
         let local = socket.local_addr()?;
         self.bound.get_or_init(|| local);
-        context.report(format_args!("listening on http://{local}"));
-        let accepting = accept(socket, self.router.clone(), context, self.closing.clone());
+        match self.setting.key == management::ADDRESS.key {
+            true => context.report(format_args!("management is at http://{local}/actuator")),
+            false => context.report(format_args!("listening on http://{local}")),
+        }
+        context.delay_shutdown(self.shutdown_delay);
+        let site = Arc::new(Site {
+            router: self.router.clone(),
+            limits: self.limits,
+            context,
+            is_leaving: AtomicBool::new(false),
+        });
+        let accepting = accept(socket, site, self.closing.clone());
         self.accepting = Some(AbortOnDropHandle::new(tokio::spawn(accepting)));
         Ok(())
     }
@@ -120,23 +152,24 @@ fn bind(address: SocketAddr) -> io::Result<TcpListener> {
 }
 
 /// Accepts until `closing`, closes the socket, and returns the connections that are still open.
-async fn accept(
-    socket: TcpListener,
-    router: Router,
-    context: ServiceContext,
-    closing: CancellationToken,
-) -> JoinSet<()> {
+async fn accept(socket: TcpListener, site: Arc<Site>, closing: CancellationToken) -> JoinSet<()> {
     let serve = |stream, peer| {
         // A token of its own keeps each connection off the shared token's lock.
         let closing = closing.child_token();
-        connection::serve(stream, peer, router.clone(), context.clone(), closing)
+        connection::serve(stream, peer, Arc::clone(&site), closing)
     };
     let mut connections = JoinSet::new();
     let mut closed = pin!(closing.cancelled());
+    let readiness = site.context.readiness();
+    let mut stopping = pin!(readiness.stopping());
     let mut is_failing = false;
     loop {
         let accepted = tokio::select! {
             biased;
+            () = &mut stopping, if !site.is_leaving.load(Ordering::Relaxed) => {
+                site.is_leaving.store(true, Ordering::Relaxed);
+                continue;
+            }
             () = &mut closed => break,
             Some(_) = connections.join_next() => continue,
             accepted = socket.accept() => accepted,
@@ -149,7 +182,7 @@ async fn accept(
             Err(error) if is_fault_of_peer(&error) => {}
             Err(error) => {
                 if !std::mem::replace(&mut is_failing, true) {
-                    context
+                    site.context
                         .report_error(format_args!("cannot accept connections for now: {error}"));
                 }
                 tokio::time::sleep(PAUSE_AFTER_ACCEPT_ERROR).await;

@@ -11,13 +11,14 @@ use axum::Router;
 use spicekit_core::wiring::{Assembly, Cause};
 
 use crate::{
-    Middleware, Route, SessionKeys, TestClient,
+    Management, Middleware, Route, SessionKeys, TestClient,
     listener::Listener,
+    management,
     observation::Audience,
     pipeline::Layers,
     request_scope::ScopeOpener,
     routing,
-    settings::{self, ADDRESS},
+    settings::{self, ADDRESS, ConnectionLimits},
 };
 
 /// The routes of an application under construction. Generated code fills and installs it.
@@ -27,6 +28,7 @@ pub struct Server {
     routers: BTreeMap<String, Arc<Router>>,
     middleware: Vec<Arc<Middleware>>,
     pub(crate) audience: Audience,
+    pub(crate) management: Option<Management>,
     session_keys: Option<Arc<dyn SessionKeys>>,
 }
 
@@ -61,21 +63,41 @@ impl Server {
     /// # Errors
     ///
     /// A path is malformed, two routes or routers conflict, or a setting is not valid.
-    pub fn install(self, assembly: &mut Assembly) -> Result<Http, Cause> {
+    pub fn install(mut self, assembly: &mut Assembly) -> Result<Http, Cause> {
         assembly.enter("http");
         let address = assembly.settings().get(ADDRESS)?;
+        let plan = self.install_management(assembly)?;
         let opener = ScopeOpener {
             scopes: assembly.scopes(),
             session_keys: self.session_keys,
         };
         let defaults = settings::default_middleware(assembly)?;
         let layers = Layers::new(self.audience.into_observation(), defaults, &self.middleware);
-        let http = Http {
-            router: routing::router(self.routes, &self.routers, &layers, &opener)?,
-            bound: Arc::default(),
+        let limits = ConnectionLimits::read(assembly)?;
+        let listen = |address, router| Listener::new(address, router, limits, plan.shutdown_delay);
+        let is_unused =
+            plan.separate.is_some() && self.routes.is_empty() && self.routers.is_empty();
+        let router = routing::router(self.routes, &self.routers, &layers, &opener)?;
+        let listener = listen((ADDRESS, address), router.clone());
+        let mut http = Http {
+            management_router: router.clone(),
+            management_bound: listener.bound(),
+            router,
+            bound: listener.bound(),
         };
-        let listener = Listener::new(address, http.router(), Arc::clone(&http.bound));
-        assembly.service("http", listener);
+        if !is_unused {
+            assembly.service("http", listener);
+        }
+        if let Some((address, routes)) = plan.separate {
+            let layers = layers.without_middleware();
+            http.management_router = routing::router(routes, &BTreeMap::new(), &layers, &opener)?;
+            let listener = listen(
+                (management::ADDRESS, address),
+                http.management_router.clone(),
+            );
+            http.management_bound = listener.bound();
+            assembly.monitor("management", listener);
+        }
         Ok(http)
     }
 }
@@ -94,6 +116,8 @@ impl fmt::Debug for Server {
 pub struct Http {
     router: Router,
     bound: Arc<OnceLock<SocketAddr>>,
+    management_router: Router,
+    management_bound: Arc<OnceLock<SocketAddr>>,
 }
 
 impl Http {
@@ -110,5 +134,15 @@ impl Http {
     /// A client that calls the router without a socket, whether or not the listener has started.
     pub fn client(&self) -> TestClient {
         TestClient::new(self.router())
+    }
+
+    /// Like [`local_address`](Self::local_address), for wherever the management endpoints are.
+    pub fn management_address(&self) -> Option<SocketAddr> {
+        self.management_bound.get().copied()
+    }
+
+    /// Like [`client`](Self::client), for wherever the management endpoints are.
+    pub fn management_client(&self) -> TestClient {
+        TestClient::new(self.management_router.clone())
     }
 }

@@ -3,6 +3,8 @@
 //! Starting runs the hooks in dependency order, then the services. Stopping turns readiness off,
 //! waits for the runner, and then undoes the rest backwards: services, open scopes and sessions,
 //! the hooks that started, and every cleanup. A rollback is the same stop, begun by a failure.
+//! Monitors enclose all of that. A service may ask for a delay after readiness turns off, during
+//! which nothing is cancelled.
 //!
 //! Both run as tasks, so dropping a caller never leaves either half done, and both hold the plan's
 //! lock while they work. A stop that arrives during a start cancels `shutdown`, which makes the
@@ -16,6 +18,7 @@ use std::{
         Arc, Mutex, OnceLock,
         atomic::{AtomicBool, Ordering},
     },
+    time::Duration,
 };
 
 use futures_util::FutureExt;
@@ -37,8 +40,9 @@ pub(crate) struct Coordinator {
     pub(crate) supervisor: Arc<Supervisor>,
     pub(crate) scopes: Scopes,
     pub(crate) plan: Arc<tokio::sync::Mutex<Plan>>,
-    /// Cancelled when the stop begins.
+    /// Cancelled when the stop begins, or after `shutdown_delay` if the application was running.
     pub(crate) shutdown: CancellationToken,
+    shutdown_delay: Mutex<Duration>,
     passive: bool,
     state: watch::Sender<State>,
     /// Held while the runner runs, since the beans that it uses must not stop under it.
@@ -63,6 +67,7 @@ impl Coordinator {
             scopes,
             plan: Arc::default(),
             shutdown: CancellationToken::new(),
+            shutdown_delay: Mutex::default(),
             passive,
             state: watch::Sender::new(State::Constructed),
             running: tokio::sync::Mutex::default(),
@@ -78,6 +83,11 @@ impl Coordinator {
 
     pub(crate) fn readiness(&self) -> Readiness {
         Readiness(self.state.subscribe())
+    }
+
+    pub(super) fn delay_shutdown(&self, delay: Duration) {
+        let mut longest = lock(&self.shutdown_delay);
+        *longest = delay.max(*longest);
     }
 
     /// Moves the state forwards, and says whether it had not got that far already.
@@ -115,10 +125,14 @@ impl Coordinator {
         let this = Arc::clone(self);
         let task = self.supervisor.spawn(async move {
             let mut plan = this.plan.lock().await;
-            let deadline = pin!(sleep(this.supervisor.timeouts.startup));
+            let mut deadline = pin!(sleep(this.supervisor.timeouts.startup));
+            let starting = async {
+                this.start_each(&mut plan.monitors, deadline.as_mut())
+                    .await?;
+                this.start_each(&mut plan.services, deadline).await
+            };
             if !this.passive
-                && let Err(Halt::Failed(failure)) =
-                    this.start_each(&mut plan.services, deadline).await
+                && let Err(Halt::Failed(failure)) = starting.await
             {
                 this.fail(failure);
             }
@@ -130,8 +144,15 @@ impl Coordinator {
     async fn start_in_order(self: &Arc<Self>, serve: bool) -> Result<(), Halt> {
         let mut plan = self.plan.lock().await;
         let mut deadline = pin!(sleep(self.supervisor.timeouts.startup));
-        let mut result = self.start_each(&mut plan.hooks, deadline.as_mut()).await;
-        if result.is_ok() && serve && !self.passive {
+        let serve = serve && !self.passive;
+        let mut result = Ok(());
+        if serve {
+            result = self.start_each(&mut plan.monitors, deadline.as_mut()).await;
+        }
+        if result.is_ok() {
+            result = self.start_each(&mut plan.hooks, deadline.as_mut()).await;
+        }
+        if result.is_ok() && serve {
             result = self.start_each(&mut plan.services, deadline).await;
         }
         if let Err(Halt::Failed(_)) = result {
@@ -286,12 +307,26 @@ impl Coordinator {
             stopped
         });
         if let Some(publish) = first {
+            let was_ready = self.state() == State::Running;
+            let delay =
+                Some(*lock(&self.shutdown_delay)).filter(|delay| was_ready && !delay.is_zero());
             self.advance(State::Stopping);
             self.supervisor.logger.info("stopping");
-            self.shutdown.cancel();
+            if delay.is_none() {
+                self.shutdown.cancel();
+            }
             let this = Arc::clone(self);
-            self.supervisor
-                .spawn(async move { publish(this.stop_within_deadline().await) });
+            self.supervisor.spawn(async move {
+                if let Some(delay) = delay {
+                    let supervisor = &this.supervisor;
+                    supervisor
+                        .logger
+                        .info(&format!("serving for another {delay:?}"));
+                    supervisor.expired.run_until_cancelled(sleep(delay)).await;
+                    this.shutdown.cancel();
+                }
+                publish(this.stop_within_deadline().await);
+            });
         }
         stopped.clone()
     }
@@ -317,13 +352,14 @@ impl Coordinator {
 
     async fn stop_in_reverse(&self, plan: Plan) -> Vec<Failure> {
         let Plan {
+            monitors,
             hooks,
             services,
             teardowns,
             runner,
         } = plan;
         // What will never run still holds beans, and their cleanups may wait for it to let go.
-        drop((hooks.waiting, services.waiting, runner));
+        drop((monitors.waiting, hooks.waiting, services.waiting, runner));
         let mut failures = Vec::new();
         for (service, action) in services.started.into_iter().rev() {
             failures.extend(self.supervisor.drain(service, action).await.err());
@@ -339,6 +375,9 @@ impl Coordinator {
                 }
                 Teardown::Instances(stores) => failures.extend(stores.close().await),
             }
+        }
+        for (monitor, action) in monitors.started.into_iter().rev() {
+            failures.extend(self.supervisor.stop(monitor, action).await.err());
         }
         failures
     }

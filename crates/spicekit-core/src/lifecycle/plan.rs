@@ -54,6 +54,8 @@ pub(crate) enum Teardown {
 /// What construction leaves to be done, in dependency order.
 #[derive(Default)]
 pub(crate) struct Plan {
+    /// Services that start before the hooks and stop after the cleanups.
+    pub(crate) monitors: Sequence,
     pub(crate) hooks: Sequence,
     pub(crate) services: Sequence,
     pub(crate) teardowns: Vec<Teardown>,

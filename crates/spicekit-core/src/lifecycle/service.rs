@@ -1,6 +1,7 @@
 use std::{
     fmt,
     sync::{Arc, Weak},
+    time::Duration,
 };
 
 use tokio_util::sync::CancellationToken;
@@ -74,6 +75,14 @@ impl ServiceContext {
             &message.to_string(),
             &[("service", self.name)],
         );
+    }
+
+    /// Has a running application carry on for `delay` after its readiness turns off, so that a
+    /// load balancer can notice. The shutdown timeout begins after it. The longest delay counts.
+    pub fn delay_shutdown(&self, delay: Duration) {
+        if let Some(coordinator) = self.coordinator.upgrade() {
+            coordinator.delay_shutdown(delay);
+        }
     }
 
     /// Watches the application's readiness.

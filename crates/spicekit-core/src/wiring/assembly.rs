@@ -156,6 +156,13 @@ impl Assembly {
         self.plan.services.waiting.push_back(hooks);
     }
 
+    /// Registers a service that reports on the application, and so must not rely on its beans.
+    /// It starts before the first start hook, and stops after the last cleanup.
+    pub fn monitor(&mut self, name: &'static str, service: impl Service) {
+        let hooks = service_hooks(&self.coordinator, name, service);
+        self.plan.monitors.waiting.push_back(hooks);
+    }
+
     /// Lets background work that a hook starts, and that a passive application has too, log and
     /// fail the application as a service can.
     pub fn service_context(&self, name: &'static str) -> ServiceContext {
