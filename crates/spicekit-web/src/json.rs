@@ -13,6 +13,7 @@ use crate::{
     Problem,
     fault::{Fault, Source},
     request_body::{self, read_body},
+    strict::Strict,
 };
 
 /// A JSON body, as a handler's last parameter or as its result.
@@ -65,11 +66,13 @@ fn require_json(headers: &HeaderMap) -> Result<(), Problem> {
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<Json<T>, Problem> {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
     // Tracking the path allocates for every key, so only a body that failed pays for it.
-    serde_json::from_slice(body).map(Json).map_err(|error| {
-        let mut deserializer = serde_json::Deserializer::from_slice(body);
-        let tracked = serde_path_to_error::deserialize::<_, T>(&mut deserializer).err();
-        rejection(body, &error, tracked.as_ref().map(|error| error.path()))
-    })
+    serde_json::from_slice(body)
+        .map(|Strict(value)| Json(value))
+        .map_err(|error| {
+            let mut deserializer = serde_json::Deserializer::from_slice(body);
+            let tracked = serde_path_to_error::deserialize::<_, Strict<T>>(&mut deserializer).err();
+            rejection(body, &error, tracked.as_ref().map(|error| error.path()))
+        })
 }
 
 fn rejection(

@@ -45,6 +45,7 @@ pub mod rule_detection;
 mod security;
 mod server;
 mod settings;
+mod strict;
 mod url_encoded;
 mod validation;
 mod wire_names;

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use crate::{
     Problem,
     fault::{Fault, Source},
+    strict::Strict,
     wording::{self, expectation},
 };
 
@@ -34,7 +35,7 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
 
     async fn from_request_parts(parts: &mut Parts, _state: &S) -> Result<Self, Problem> {
         let rejection = match axum::extract::Path::from_request_parts(parts, &()).await {
-            Ok(axum::extract::Path(value)) => return Ok(Self(value)),
+            Ok(axum::extract::Path(Strict(value))) => return Ok(Self(value)),
             Err(rejection) => rejection,
         };
         let parameters = RawPathParams::from_request_parts(parts, &()).await;

@@ -8,17 +8,21 @@ use serde_html_form::Deserializer;
 use crate::{
     Problem,
     fault::{Fault, Source},
+    strict::Strict,
 };
 
 pub(crate) fn parse<T: DeserializeOwned>(source: Source, text: &[u8]) -> Result<T, Problem> {
     require_utf8(source, text)?;
     // Tracking the path allocates for every key, so only text that failed pays for it.
-    serde_html_form::from_bytes(text).map_err(|error| {
-        let tracked =
-            serde_path_to_error::deserialize::<_, T>(Deserializer::from_bytes(text)).err();
-        let path = tracked.as_ref().map(|error| error.path());
-        source.misfit(Fault::from_serde(&error.to_string(), path))
-    })
+    serde_html_form::from_bytes(text)
+        .map(|Strict(value)| value)
+        .map_err(|error| {
+            let tracked =
+                serde_path_to_error::deserialize::<_, Strict<T>>(Deserializer::from_bytes(text))
+                    .err();
+            let path = tracked.as_ref().map(|error| error.path());
+            source.misfit(Fault::from_serde(&error.to_string(), path))
+        })
 }
 
 /// The decoder would put replacement characters into the client's text.

@@ -254,3 +254,26 @@ fn generated_code_checks_a_value_only_if_it_has_rules() {
     assert_eq!(status(validate!(Query(Line { unit_count: 1 }))), Ok(()));
     assert_eq!(status(validate!(Json(Direction::Up))), Ok(()));
 }
+
+#[tokio::test]
+async fn a_number_is_finite_and_a_struct_is_an_object() {
+    #[derive(Deserialize, Serialize)]
+    struct Parcel {
+        weight: Option<f64>,
+    }
+    let weigh = |_: Path<f32>, _: Query<Parcel>, parcels: Json<Vec<Parcel>>| async { parcels };
+    let client = client(server([Route::new(Method::POST, "/{size}", weigh)])).await;
+    let parcels = json!([{ "weight": 1.5 }]);
+    let responses = [
+        client.post("/1?weight=").json(&parcels).await,
+        client.post("/inf").json(&parcels).await,
+        client.post("/1?weight=NaN").json(&parcels).await,
+        client.post("/1").json(&json!([[1.5]])).await,
+    ];
+    expect![[r#"
+        200 "[{\"weight\":1.5}]"
+        400 problem {"detail":"the path parameter `size` is not valid: expected a finite number","errors":[{"detail":"expected a finite number","parameter":"size"}]}
+        400 problem {"detail":"the query parameter `weight` is not valid: expected a finite number","errors":[{"detail":"expected a finite number","parameter":"weight"}]}
+        422 problem {"detail":"the body is not valid at `/0`: expected an object","errors":[{"detail":"expected an object","pointer":"/0"}]}
+    "#]].assert_eq(&summary(&responses));
+}
