@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::harness::Harness;
-use super::report::{Comparison, Quantity};
+use super::report::{Comparison, Quantity, Target};
 use super::sampling::{interleave, sample};
 
 const ARGUMENTS: &[&str] = &["generate", "--check"];
@@ -22,6 +22,6 @@ pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
             Quantity::time(generate.time),
         ),
         beside: ("no-op cargo check", Quantity::time(check.time)),
-        at_most: 0.75,
+        target: Target::AtMost(0.75),
     }])
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::harness::Harness;
-use super::report::{Comparison, Quantity};
+use super::report::{Comparison, Quantity, Target};
 
 const BEANS: usize = 1_000;
 
@@ -18,7 +18,7 @@ pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
             Quantity(lines as f64 / BEANS as f64, "lines"),
         ),
         beside: ("budget", Quantity(25.0, "lines")),
-        at_most: 1.0,
+        target: Target::AtMost(1.0),
     }])
 }
 

@@ -53,7 +53,11 @@ impl Harness {
     }
 
     pub(super) fn spice(&self, application: &Application) -> Command {
-        command_in(&self.spice, application)
+        self.spice_in(&application.directory)
+    }
+
+    pub(super) fn spice_in(&self, directory: &Path) -> Command {
+        command_in(&self.spice, directory)
     }
 
     /// Times `spice` while one constructor has a signature that it has not seen before.
@@ -74,7 +78,7 @@ impl Harness {
         application: &Application,
     ) -> Result<impl Fn() -> Result<Sample>> {
         let check = || {
-            let mut cargo = command_in(Path::new(env!("CARGO")), application);
+            let mut cargo = command_in(Path::new(env!("CARGO")), &application.directory);
             cargo.args(["check", "--color=never"]);
             cargo
         };
@@ -92,16 +96,16 @@ impl Harness {
     }
 }
 
-fn repository() -> &'static Path {
+pub(super) fn repository() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
     xtask.parent().unwrap_or(xtask)
 }
 
-fn command_in(program: &Path, application: &Application) -> Command {
+fn command_in(program: &Path, directory: &Path) -> Command {
     let mut command = Command::new(program);
     command
-        .current_dir(&application.directory)
-        .env("CARGO_TARGET_DIR", application.directory.join("target"));
+        .current_dir(directory)
+        .env("CARGO_TARGET_DIR", directory.join("target"));
     command
 }
 

@@ -5,6 +5,7 @@
 mod generate_check;
 mod generated_lines;
 mod harness;
+mod http;
 mod report;
 mod sampling;
 mod scaling;
@@ -26,6 +27,7 @@ const ROWS: &[Row] = &[
     ("generate-check", generate_check::run),
     ("scaling", scaling::run),
     ("generated-lines", generated_lines::run),
+    ("http", http::run),
 ];
 
 #[derive(clap::Args)]
@@ -33,7 +35,7 @@ pub(crate) struct Options {
     /// Run only the rows whose names contain one of these.
     #[arg(value_name = "FILTER")]
     filters: Vec<String>,
-    /// How many times to measure each side of a row.
+    /// How many times to measure each side of a row that times a command.
     #[arg(long, default_value = "15")]
     runs: NonZero<usize>,
     /// Measure this `spice` binary instead of a fresh release build.
@@ -51,7 +53,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     }
     print!("{}", report::table(&comparisons));
     println!(
-        "\nTimes and memory are medians of {} interleaved runs.",
+        "\nTimes and memory are medians of {} interleaved runs, and rates the median of ten pairs.",
         options.runs
     );
     Ok(())

@@ -20,8 +20,16 @@ impl Quantity {
 pub(super) struct Comparison {
     pub(super) work: (&'static str, Quantity),
     pub(super) beside: (&'static str, Quantity),
-    /// The largest ratio of the two that meets the target.
-    pub(super) at_most: f64,
+    pub(super) target: Target,
+}
+
+/// What the ratio of a line should be.
+#[derive(Clone, Copy)]
+pub(super) enum Target {
+    AtMost(f64),
+    AtLeast(f64),
+    /// The line is there to be read beside the others.
+    None,
 }
 
 impl Comparison {
@@ -29,19 +37,20 @@ impl Comparison {
         let ((work, measured), (beside, reference)) = (self.work, self.beside);
         let show = |Quantity(value, unit)| format!("{value:.1} {unit}");
         let ratio = measured.0 / reference.0;
+        let verdict = |is_met| if is_met { "met" } else { "MISSED" };
+        let (target, result) = match self.target {
+            Target::AtMost(most) => (format!("at most {most}"), verdict(ratio <= most)),
+            Target::AtLeast(least) => (format!("at least {least}"), verdict(ratio >= least)),
+            Target::None => (String::new(), ""),
+        };
         [
             work.to_owned(),
             show(measured),
             beside.to_owned(),
             show(reference),
             format!("{ratio:.2}"),
-            format!("at most {}", self.at_most),
-            if ratio <= self.at_most {
-                "met"
-            } else {
-                "MISSED"
-            }
-            .to_owned(),
+            target,
+            result.to_owned(),
         ]
     }
 }
@@ -76,7 +85,7 @@ mod tests {
         let comparison = |at_most| Comparison {
             work: ("ours", Quantity::time(Duration::from_millis(20))),
             beside: ("theirs", Quantity::time(Duration::from_millis(40))),
-            at_most,
+            target: Target::AtMost(at_most),
         };
         expect_test::expect![[r#"
             | Work | Measured | Beside | Measured | Ratio | Target       | Result |

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::harness::Harness;
-use super::report::{Comparison, Quantity};
+use super::report::{Comparison, Quantity, Target};
 use super::sampling::interleave;
 
 pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
@@ -17,7 +17,7 @@ pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
                 Quantity::time(large.time),
             ),
             beside: ("1,000 beans", Quantity::time(small.time)),
-            at_most: 11.0,
+            target: Target::AtMost(11.0),
         },
         Comparison {
             work: (
@@ -25,7 +25,7 @@ pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
                 Quantity::memory(large.memory),
             ),
             beside: ("1,000 beans", Quantity::memory(small.memory)),
-            at_most: 11.0,
+            target: Target::AtMost(11.0),
         },
     ])
 }

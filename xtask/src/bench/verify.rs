@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::harness::Harness;
-use super::report::{Comparison, Quantity};
+use super::report::{Comparison, Quantity, Target};
 use super::sampling::interleave;
 
 pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
@@ -18,7 +18,7 @@ pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
                 Quantity::time(verify.time),
             ),
             beside: ("no-op cargo check", Quantity::time(check.time)),
-            at_most: 0.5,
+            target: Target::AtMost(0.5),
         },
         Comparison {
             work: (
@@ -26,7 +26,7 @@ pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
                 Quantity::memory(verify.memory),
             ),
             beside: ("budget", Quantity::memory(60_000_000)),
-            at_most: 1.0,
+            target: Target::AtMost(1.0),
         },
     ])
 }
