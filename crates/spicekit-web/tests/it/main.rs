@@ -5,6 +5,7 @@ mod extractors;
 mod fixture;
 mod limits;
 mod listener;
+mod management;
 mod middleware;
 mod mounting;
 mod problems;
