@@ -17,7 +17,7 @@ use axum::{
 use futures_util::{FutureExt, future::BoxFuture};
 use tower::{Layer, Service, ServiceExt};
 
-use crate::Problem;
+use crate::{Problem, security::AddressCheck};
 
 pub(crate) type BoxedResponding = BoxFuture<'static, Result<Response, Infallible>>;
 
@@ -37,7 +37,10 @@ pub(crate) type BoxedResponding = BoxFuture<'static, Result<Response, Infallible
 ///     })
 /// }
 /// ```
-pub struct Middleware(Box<dyn Fn(Inner) -> Inner + Send + Sync>);
+pub struct Middleware {
+    wrap: Box<dyn Fn(Inner) -> Inner + Send + Sync>,
+    pub(crate) address_checks: Vec<AddressCheck>,
+}
 
 impl Middleware {
     /// Takes a tower layer. It is applied once, so a limit that it keeps is shared by all routes.
@@ -52,7 +55,7 @@ impl Middleware {
             + Sync
             + 'static,
     {
-        Self(Box::new(move |inner| {
+        let wrap = Box::new(move |inner| {
             let service = layer.layer(inner);
             Inner::new(move |request| {
                 Box::pin(service.clone().oneshot(request).map(|result| {
@@ -62,7 +65,11 @@ impl Middleware {
                     })
                 }))
             })
-        }))
+        });
+        Self {
+            wrap,
+            address_checks: Vec::new(),
+        }
     }
 
     /// Takes an async function of the request and the rest of the chain.
@@ -77,7 +84,7 @@ impl Middleware {
     }
 
     pub(crate) fn wrap(&self, inner: Inner) -> Inner {
-        (self.0)(inner)
+        (self.wrap)(inner)
     }
 }
 

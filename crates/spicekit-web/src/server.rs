@@ -67,6 +67,7 @@ impl Server {
         assembly.enter("http");
         let address = assembly.settings().get(ADDRESS)?;
         let plan = self.install_management(assembly)?;
+        crate::security::check_address(&self.middleware, address)?;
         let opener = ScopeOpener {
             scopes: assembly.scopes(),
             session_keys: self.session_keys,
