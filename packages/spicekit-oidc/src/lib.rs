@@ -1,0 +1,39 @@
+//! Bearer authentication against an OpenID Connect provider.
+//!
+//! Install the package, and set `oidc.issuer` and `oidc.audience`. A request with a valid JSON Web
+//! Token then has a [`Principal`](spicekit::web::Principal), for `#[authorize]` and for handlers.
+//! A request with no token passes on anonymously, and one with a bad token gets 401.
+//!
+//! ```
+//! spicekit::stack! {
+//!     pub Platform {
+//!         install spicekit_oidc;
+//!     }
+//! }
+//! # fn main() {}
+//! ```
+
+mod authenticator;
+mod claims;
+mod crypto;
+mod development;
+mod error;
+mod keys;
+mod middleware;
+mod settings;
+mod verifier;
+mod warning;
+
+pub use authenticator::Authenticator;
+pub use error::{SetupError, TokenError};
+pub use middleware::oidc_authentication;
+pub use settings::OidcSettings;
+use spicekit::stack::{Package, Provides};
+
+/// The manifest.
+pub const PACKAGE: Package = Package {
+    id: "oidc",
+    version: env!("CARGO_PKG_VERSION"),
+    provides: &[Provides::Service("bearer-authentication")],
+    ..Package::DEFAULT
+};

@@ -1,0 +1,45 @@
+//! The package's settings.
+
+use std::{path::PathBuf, time::Duration};
+
+use spicekit::config;
+
+/// Whose tokens to accept, and how to read them.
+#[config(prefix = "oidc")]
+#[derive(Clone, Debug)]
+pub struct OidcSettings {
+    /// The provider's URL, exactly as the claim `iss` of its tokens has it.
+    pub issuer: Option<String>,
+    /// This service's names at the provider. A token's `aud` must hold one. Required with an issuer.
+    #[setting(default)]
+    pub audience: Vec<String>,
+    /// Where the provider's keys are, in place of discovery.
+    pub jwks_url: Option<String>,
+    /// A file with the provider's keys, in place of discovery.
+    pub jwks_file: Option<PathBuf>,
+    /// The signature algorithms to accept. The default is every supported asymmetric one.
+    pub algorithms: Option<Vec<String>>,
+    /// The claims that hold roles. A dotted path leads into an object.
+    #[setting(default = ["roles"])]
+    pub role_claims: Vec<String>,
+    /// The claims that hold scopes. A dotted path leads into an object.
+    #[setting(default = ["scope", "scp"])]
+    pub scope_claims: Vec<String>,
+    /// How far the provider's clock may differ from ours. At most 5m.
+    #[setting(default = "30s")]
+    pub leeway: Duration,
+    /// How often the keys are fetched, and so how long a withdrawn key may still work.
+    #[setting(default = "5m")]
+    pub refresh_interval: Duration,
+    /// How long after a fetch a token with an unknown key cannot cause another.
+    #[setting(default = "10s")]
+    pub refetch_cooldown: Duration,
+    /// How long a fetch of the keys may take, with discovery.
+    #[setting(default = "5s")]
+    pub fetch_timeout: Duration,
+    /// Without an issuer, gives any token to anyone on this machine. Never for production.
+    #[setting(default = false)]
+    pub development: bool,
+    /// The loopback port for development tokens. The default is the HTTP port plus 10000.
+    pub development_port: Option<u16>,
+}
