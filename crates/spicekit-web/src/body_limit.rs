@@ -30,7 +30,7 @@ pub(crate) const AXUM_BODY_LIMIT: usize = 2 << 20;
 /// ```
 /// use spicekit_web::{BodyLimit, axum::body::Bytes};
 ///
-/// async fn upload(_: BodyLimit<{ 64 << 20 }>, image: Bytes) -> String {
+/// async fn upload(_: BodyLimit<64_000_000>, image: Bytes) -> String {
 ///     format!("received {} bytes", image.len())
 /// }
 /// ```

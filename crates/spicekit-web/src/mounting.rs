@@ -38,10 +38,26 @@ pub(crate) fn claims(routes: &[Route]) -> Vec<Claim> {
         },
         owner: match route.symbol {
             "" => "the application".to_owned(),
-            symbol => format!("`{symbol}`"),
+            symbol => format!("`{}`", rust_path(symbol)),
         },
     };
     routes.iter().map(claim).collect()
+}
+
+/// After its version and its kind, a symbol has the parts of a path, each as `length:text`.
+fn rust_path(symbol: &str) -> String {
+    let parts = symbol
+        .split('|')
+        .skip(2)
+        .filter_map(|part| part.split_once(':'));
+    let names: Vec<_> = parts
+        .map(|(_, name)| name)
+        .filter(|name| !name.is_empty())
+        .collect();
+    match names.is_empty() {
+        true => symbol.to_owned(),
+        false => names.join("::"),
+    }
 }
 
 /// Adds the routers, and the 404 unless one of them has a fallback. `routes` are those in `merged`.

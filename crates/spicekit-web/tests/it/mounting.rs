@@ -16,7 +16,8 @@ use crate::configured::{builder, client, server, summary};
 /// The routers are named `a`, `b` and so on, beside the route `GET /orders/{id}`.
 fn beside_a_route(routers: Vec<Router>) -> Server {
     let route = Route::new(Method::GET, "/orders/{id}", || async { "moved" });
-    let mut server = server([route.owned_by("shop::Orders::find", "shop")]);
+    let symbol = "spice:symbol:v1|method|4:shop|6:Orders|4:find";
+    let mut server = server([route.owned_by(symbol, "shop")]);
     let names = ('a'..).map(String::from);
     server.routers(names.zip(routers.into_iter().map(Arc::new)).collect());
     server
