@@ -115,7 +115,7 @@ pub(crate) fn is_package(program: &Program, module: ModuleId) -> bool {
         && (place.parent.is_some() || program.graph().get(place.krate).kind != CrateKind::Binary)
 }
 
-fn is_editable(program: &Program, id: CrateId) -> bool {
+pub(crate) fn is_editable(program: &Program, id: CrateId) -> bool {
     let krate = program.graph().get(id);
     krate.package.origin == Origin::Path
         && !krate.package.framework

@@ -19,6 +19,7 @@ use crate::{
     graph,
     membership::{self, Members},
     model::{Declaration, Model},
+    openapi,
     plan::{self, Plan},
     stacks,
     target::{self, Target},
@@ -235,10 +236,12 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Analysed>
         context.stage(|| stacks::handles::add(context, &mut model, &stacks, target))?;
         proceed()?;
         context.stage(|| graph::link(context, &mut model, &members, target))?;
+        let api = context.stage(|| openapi::read(context, &members, &model, request.plan))?;
         let plan = target.filter(|_| request.plan).map(|target| {
-            plan::render(&model, &graph.package().name, &target.facade.1, || {
+            let plan = plan::render(&model, &graph.package().name, &target.facade.1, || {
                 plan::Surroundings::gather(context, &members, target)
-            })
+            });
+            api.add_document(plan, graph.package(), target)
         });
         Some((model, plan))
     };

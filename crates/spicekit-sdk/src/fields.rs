@@ -135,6 +135,39 @@ pub const ROUTE_PATH: Argument = Argument {
     ..Argument::DEFAULT
 };
 
+/// What describes a type in the OpenAPI document.
+pub const SCHEMA: &[Argument] = &[
+    Argument {
+        name: "like",
+        about: "A type that has the same form in JSON.",
+        kind: ValueKind::Path,
+        ..Argument::DEFAULT
+    },
+    Argument {
+        name: "json",
+        about: "A JSON Schema object. Its keywords are added to those of `like`.",
+        ..Argument::DEFAULT
+    },
+    Argument {
+        name: "of",
+        about: "The type that is described. By default, the annotated one.",
+        kind: ValueKind::Path,
+        ..Argument::DEFAULT
+    },
+    Argument {
+        name: "field",
+        about: "The part that is described: `name`, `0`, `Variant` or `Variant.name`.",
+        ..Argument::DEFAULT
+    },
+    Argument {
+        name: "only",
+        about: "Limits the description to requests (`input`) or to responses (`output`).",
+        kind: ValueKind::Word,
+        allowed: &["input", "output"],
+        ..Argument::DEFAULT
+    },
+];
+
 /// When the hook runs.
 pub const HOOK_PHASE: Argument = Argument {
     name: "phase",

@@ -28,6 +28,8 @@ pub enum Kind {
     Management,
     /// Logging through `tracing`, in the application on the same item.
     Logging,
+    /// What the OpenAPI document says of a type, or of one of its fields.
+    Schema,
     /// A method that runs when the application starts or stops.
     Hook,
     /// The method of a program that runs to completion.
@@ -52,6 +54,7 @@ impl Kind {
             Self::Authorization => fields::POLICY,
             Self::Management => &[fields::EXPOSE],
             Self::Logging => &[],
+            Self::Schema => fields::SCHEMA,
             Self::Hook => &[fields::HOOK_PHASE],
             Self::Application => &[fields::MAIN_STACK],
             Self::Configuration | Self::Runner | Self::Stack => &[],
@@ -70,6 +73,7 @@ impl Kind {
             ],
             Self::Configuration | Self::Controller => &[Target::Struct, Target::Impl],
             Self::Settings => &[Target::Struct],
+            Self::Schema => &[Target::Struct, Target::Enum, Target::Function],
             Self::Stack => &[Target::Invocation],
             Self::Route | Self::Authorization => &[Target::Function, Target::Method],
             Self::Hook | Self::Runner => &[Target::Method],

@@ -26,4 +26,5 @@ pub use overlays::{OverlayError, Overlays};
 pub use program::{Module, Program};
 pub use resolve::MacroResolution;
 pub use summary::Summaries;
+pub use summary::serde_attributes::*;
 pub use symbol::*;

@@ -34,7 +34,8 @@ pub mod prelude;
 
 pub use annotations::{
     application, authorize, bean, component, config, configuration, controller, delete, get,
-    logging, management, on_start, on_stop, patch, post, put, repository, runner, service, stack,
+    logging, management, on_start, on_stop, patch, post, put, repository, runner, schema, service,
+    stack,
 };
 pub use spicekit_core::*;
 pub use spicekit_macros::{inert, provider};

@@ -5,6 +5,7 @@ mod graph_properties;
 mod harness;
 mod limits;
 mod mutations;
+mod openapi;
 mod random_graph;
 mod reproducibility;
 mod requests;

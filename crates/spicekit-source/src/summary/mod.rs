@@ -15,6 +15,7 @@ mod macros;
 mod outline;
 mod parts;
 mod recovery;
+pub(crate) mod serde_attributes;
 mod stack;
 mod store;
 mod stored;

@@ -6,10 +6,12 @@ mod lifecycle;
 mod operations;
 mod providers;
 mod routes;
+mod schemas;
 mod stacks;
 
 pub use lifecycle::*;
 pub use operations::*;
 pub use providers::*;
 pub use routes::*;
+pub use schemas::*;
 pub use stacks::*;
