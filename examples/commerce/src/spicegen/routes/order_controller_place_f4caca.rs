@@ -4,7 +4,7 @@
 
 #![cfg_attr(rustfmt, rustfmt::skip)]
 
-use spicekit::web::{IntoResponse, Method, Route};
+use spicekit::web::{IntoResponse, Method, Problem, Route};
 
 use crate::spicegen::Components;
 
@@ -12,9 +12,11 @@ use crate::spicegen::Components;
 pub(crate) fn route(beans: &Components) -> Route {
     let order_controller_handle = beans.order_controller.get();
     let handler = move |order| async move {
+        let order: spicekit::web::Json<crate::orders::NewOrder> = order;
+        spicekit::web::validate!(order)?;
         let order_controller: &crate::orders::OrderController = order_controller_handle.as_ref();
         let response = crate::orders::OrderController::place(order_controller, order).await;
-        IntoResponse::into_response(response)
+        Ok::<_, Problem>(IntoResponse::into_response(response))
     };
     let route = Route::new(Method::POST, "/orders", handler);
     let symbol =
