@@ -10,12 +10,14 @@ mod command;
 mod error;
 mod handles;
 mod health;
+mod jobs;
 mod lifecycle;
 pub mod log;
 mod logging;
 mod scopes;
 pub mod settings;
 mod synchronization;
+mod transaction;
 pub mod wiring;
 
 pub use application::Application;
@@ -25,10 +27,15 @@ pub use command::Command;
 pub use error::{Error, Failure};
 pub use handles::{BeanError, Lazy, Lease, Provider, Slot};
 pub use health::{HealthCheck, HealthFuture};
+pub use jobs::{JobLease, JobLock, JobLockFuture};
 pub use lifecycle::{Host, LifecycleEvent, Observer, Operation, Outcome, Phase, Readiness, State};
 #[cfg(feature = "logging")]
 pub use logging::TracingLayer;
 pub use scopes::{Scope, Scopes, SessionKey};
 pub use settings::Secret;
 pub use tokio_util::sync::CancellationToken;
+pub use transaction::{
+    AfterCommit, Isolation, Transaction, TransactionError, TransactionErrorKind,
+    TransactionOptions, Transactions,
+};
 pub use wiring::Cause;

@@ -1,0 +1,5 @@
+//! Scheduled jobs and workers.
+
+mod lock;
+
+pub use lock::{JobLease, JobLock, JobLockFuture};
