@@ -10,3 +10,4 @@ mod middleware;
 mod mounting;
 mod problems;
 mod scopes;
+mod security;
