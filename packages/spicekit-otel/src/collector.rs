@@ -2,7 +2,10 @@
 
 use std::{
     error::Error,
-    sync::{Arc, atomic::{AtomicBool, Ordering}},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -59,7 +62,10 @@ impl Collector {
 
 /// Names its own cryptography, so that the process's default stays the application's to choose.
 fn tls_for(url: &Url) -> Result<ClientConfig, rustls::Error> {
-    #[allow(deprecated, reason = "the alternative, aws-lc, is a heavy native build")]
+    #[allow(
+        deprecated,
+        reason = "the alternative, aws-lc, is a heavy native build"
+    )]
     let ring = Arc::new(rustls::crypto::ring::default_provider());
     let tls = ClientConfig::builder_with_provider(ring).with_safe_default_protocol_versions()?;
     let tls = match url.scheme() {

@@ -44,8 +44,7 @@ pub async fn otel_traces(settings: &OtelSettings) -> Result<(Traces, Cleanup), O
     let Some(url) = settings.traces_url()? else {
         return Ok((Traces { provider: None }, Cleanup::none()));
     };
-    let collector =
-        Collector::new(&url, headers).map_err(OtelError::Exporter)?;
+    let collector = Collector::new(&url, headers).map_err(OtelError::Exporter)?;
     let exporter = SpanExporter::builder()
         .with_http()
         .with_http_client(collector)

@@ -40,8 +40,12 @@ impl wiring::Wiring for Shop {
     const VERSION: &'static str = "1";
     const RUNNER: bool = true;
     const LOGGING: Option<Logging> = Some(Logging::TRACING);
-    const SETTINGS: &'static [&'static [Setting]] =
-        &[wiring::SETTINGS, wiring::LOGGING_SETTINGS, web::SETTINGS, web::MANAGEMENT_SETTINGS];
+    const SETTINGS: &'static [&'static [Setting]] = &[
+        wiring::SETTINGS,
+        wiring::LOGGING_SETTINGS,
+        web::SETTINGS,
+        web::MANAGEMENT_SETTINGS,
+    ];
 
     fn demand(&self) {}
 
