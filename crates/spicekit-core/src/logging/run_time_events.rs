@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     LifecycleEvent, Operation,
-    log::{Level, Log, Record},
+    log::{FieldValue, Level, Log, Record},
 };
 
 pub(super) struct TracingLog;
@@ -18,7 +18,11 @@ impl Log for TracingLog {
             let found = record.fields.iter().find(|(name, _)| *name == wanted);
             found.map(|(_, value)| *value)
         };
-        // An event's level and the names of its fields are constants.
+        // An event's level and the names of its fields are constants, so other names share one.
+        let named = ["version", "service", "bean", "module", "cause"];
+        let others = (record.fields.iter()).filter(|(name, _)| !named.contains(name));
+        let others = others.map(|(name, value)| format!("{name}={}", FieldValue(value)));
+        let details = others.reduce(|all, next| format!("{all} {next}"));
         macro_rules! emit {
             ($level:ident) => {
                 tracing::$level!(
@@ -29,6 +33,7 @@ impl Log for TracingLog {
                     bean = field("bean"),
                     module = field("module"),
                     cause = field("cause"),
+                    details,
                     "{}",
                     record.message,
                 )
