@@ -9,10 +9,14 @@ use serde_json::{Value, json};
 use super::{
     Api, Operation, components,
     parameters::{self, Template},
+    requests::{Input, Source},
     responses::{self, SharedResponses},
     schemas::{Schemas, add_description, without_nulls},
 };
-use crate::model::{BeanId, Route};
+use crate::{
+    model::{BeanId, Route},
+    phrases,
+};
 
 /// The name of the one security scheme.
 const BEARER: &str = "bearer";
@@ -45,9 +49,8 @@ pub(super) fn write(api: &Api<'_>, title: &str, version: &str, docs: &str) -> St
             "requestBody": parameters::body(&mut schemas, &operation.inputs),
         }));
         add_description(&mut written, description);
-        let is_protected = add_security(&mut written, route);
-        has_security |= is_protected;
-        written["responses"] = responses::write(&mut schemas, &mut shared, operation, is_protected);
+        has_security |= add_security(&mut written, route, &operation.inputs);
+        written["responses"] = responses::write(&mut schemas, &mut shared, operation);
         paths[template.path][route.method.to_lowercase()] = written;
     }
 
@@ -85,15 +88,22 @@ pub(super) fn write(api: &Api<'_>, title: &str, version: &str, docs: &str) -> St
     serde_json::to_string_pretty(&document).expect("a document has only string keys") + "\n"
 }
 
-/// Adds a route's policy to its operation, and returns whether the route needs a principal.
-fn add_security(operation: &mut Value, route: &Route) -> bool {
-    let Some(policy) = &route.policy else {
-        return false;
+/// Says who may call an operation, and returns whether a bearer token plays a part in that.
+fn add_security(operation: &mut Value, route: &Route, inputs: &[Input]) -> bool {
+    let Some(policy) = route.restriction() else {
+        // Without a policy, the extractor `Principal` refuses an unknown caller by itself.
+        let principals = inputs
+            .iter()
+            .filter(|input| input.source == Source::Principal);
+        let is_optional = principals.map(|input| input.is_optional).min();
+        operation["security"] = match is_optional {
+            Some(true) => json!([{}, { BEARER: [] }]),
+            Some(false) => json!([{ BEARER: [] }]),
+            None if route.policy.is_some() => json!([]),
+            None => return false,
+        };
+        return is_optional.is_some();
     };
-    if policy.public {
-        operation["security"] = json!([]);
-        return false;
-    }
     // Requirements are alternatives, and each needs all of its scopes.
     let all = &policy.all_scopes;
     operation["security"] = match policy.any_scopes.iter().any(|scope| all.contains(scope))
@@ -109,7 +119,7 @@ fn add_security(operation: &mut Value, route: &Route) -> bool {
     };
     for (roles, word) in [(&policy.all_roles, "and"), (&policy.any_roles, "or")] {
         if !roles.is_empty() {
-            let roles = crate::phrases::quoted_list(roles, word);
+            let roles = phrases::quoted_list(roles, word);
             add_description(operation, &format!("The caller needs the role {roles}."));
         }
     }

@@ -21,6 +21,9 @@ impl Schemas<'_> {
         let (words, others): (Vec<_>, Vec<_>) = own.variants.iter().partition(is_word);
         let mut cases = Vec::from_iter((!words.is_empty()).then(|| words_schema(&words)));
         for variant in others {
+            if is_embedded && variant.is_untagged && self.is_never_an_object(variant) {
+                continue;
+            }
             let schema = self.variant(own, variant, rules, is_embedded);
             cases.push(documented(schema, &variant.docs));
         }
@@ -33,6 +36,22 @@ impl Schemas<'_> {
             _ if may_overlap => json!({ "anyOf": cases }),
             _ => json!({ "oneOf": cases }),
         }
+    }
+
+    /// serde can neither write nor read such a variant among other members.
+    fn is_never_an_object(&self, variant: &Variant) -> bool {
+        variant.content.as_ref().is_some_and(|content| {
+            matches!(
+                self.unwrapped(content, &[]).0,
+                Shape::Text
+                    | Shape::Integer { .. }
+                    | Shape::Number(_)
+                    | Shape::List(_)
+                    | Shape::Set(..)
+                    | Shape::Array(..)
+                    | Shape::Tuple(_)
+            )
+        })
     }
 
     fn variant(

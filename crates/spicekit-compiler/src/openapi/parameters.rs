@@ -144,7 +144,7 @@ pub(super) fn body(schemas: &mut Schemas<'_>, inputs: &[Input]) -> Option<Value>
     inputs.iter().find_map(|input| {
         let (shape, rules) = (&input.shape, input.rules());
         let content = match input.source {
-            Source::Path | Source::Query => return None,
+            Source::Path | Source::Query | Source::Principal => return None,
             Source::Json => json!({ JSON: { "schema": schemas.schema(shape, rules) } }),
             Source::Form => {
                 json!({ FORM: { "schema": schemas.pairs(shape, rules).into_schema() } })

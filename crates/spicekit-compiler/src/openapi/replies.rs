@@ -21,6 +21,8 @@ pub(super) struct Reply {
     pub(super) status: Option<&'static str>,
     /// Its media type, and its shape if anything is known of that.
     pub(super) body: Option<(&'static str, Option<Shape>)>,
+    /// Whether it is the `Err` of a `Result`.
+    pub(super) is_failure: bool,
 }
 
 pub(super) fn read(types: &mut Types<'_>, item: ItemId, signature: &Signature) -> Vec<Reply> {
@@ -32,11 +34,13 @@ pub(super) fn read(types: &mut Types<'_>, item: ItemId, signature: &Signature) -
 }
 
 fn replies(types: &mut Types<'_>, ty: &Type, at: Use) -> Vec<Reply> {
-    if let Some(sides) = known::standard(ty, "Result") {
-        return sides
-            .iter()
-            .flat_map(|side| replies(types, side, at))
-            .collect();
+    if let Some([success, failure]) = known::standard(ty, "Result") {
+        let mut all = replies(types, success, at);
+        all.extend(replies(types, failure, at).into_iter().map(|reply| Reply {
+            is_failure: true,
+            ..reply
+        }));
+        return all;
     }
     if let Type::Tuple(parts) = ty
         && let Some((last, before)) = parts.split_last()
@@ -71,7 +75,11 @@ fn replies(types: &mut Types<'_>, ty: &Type, at: Use) -> Vec<Reply> {
             None => (None, Some((ANY_MEDIA, None))),
         },
     };
-    vec![Reply { status, body }]
+    vec![Reply {
+        status,
+        body,
+        is_failure: false,
+    }]
 }
 
 /// Applies what stands before the body in a tuple.

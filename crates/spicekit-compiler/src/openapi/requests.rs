@@ -30,6 +30,8 @@ pub(super) enum Source {
     Multipart,
     /// The body, whatever its type.
     Raw,
+    /// Who is calling.
+    Principal,
 }
 
 impl Input {
@@ -122,6 +124,7 @@ impl Reader<'_, '_> {
             }
             Some(("Form", [payload])) => (Source::Form, Some(payload)),
             Some(("Json", [payload])) => (Source::Json, Some(payload)),
+            Some(("Principal", _)) => (Source::Principal, None),
             Some(("Multipart", _)) => (Source::Multipart, None),
             Some(("Bytes" | "BytesMut" | "Body", _)) => (Source::Raw, None),
             _ if known::standard(ty, "String").is_some() => (Source::Raw, None),

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Operation, components::PROBLEM, requests::Source, rules::Rule, schemas::Schemas, shape::Shape,
+    Operation, components::PROBLEM, replies::Reply, requests::Source, rules::Rule,
+    schemas::Schemas, shape::Shape,
 };
 
 /// The problems that operations share: the status, the component's name, and when it is sent.
@@ -35,36 +36,25 @@ pub(super) fn write(
     schemas: &mut Schemas<'_>,
     shared: &mut SharedResponses,
     operation: &Operation<'_>,
-    is_protected: bool,
 ) -> Value {
-    let mut by_status: BTreeMap<Option<&str>, Map<String, Value>> = BTreeMap::new();
-    for reply in &operation.replies {
-        let content = by_status.entry(reply.status).or_default();
-        if let Some((media, shape)) = &reply.body {
-            let new = match shape {
-                Some(shape) => json!({ "schema": schemas.schema(shape, &[]) }),
-                None => json!({}),
-            };
-            let old = content.entry(*media).or_insert_with(|| new.clone());
-            if *old != new {
-                *old = json!({ "schema": { "anyOf": [old["schema"], new["schema"]] } });
-            }
-        }
+    let (replies, mut responses) = (&operation.replies, Map::new());
+    // A reply whose status the handler chooses may come with any status that is listed, except that
+    // a failure is not taken to pose as a success.
+    for status in BTreeSet::from_iter(replies.iter().filter_map(|reply| reply.status)) {
+        let fitting = replies
+            .iter()
+            .filter(|reply| reply.status.map_or(!reply.is_failure, |own| own == status));
+        responses.insert(
+            status.to_owned(),
+            success(status, content(schemas, fitting)),
+        );
     }
-    // A reply whose status the handler chooses may come with any status that is listed.
-    let chosen = by_status.remove(&None);
-    let mut responses = Map::new();
-    for (status, mut content) in by_status {
-        for (media, other) in chosen.iter().flatten() {
-            let own = content.entry(media).or_insert_with(|| other.clone());
-            if own != other {
-                *own = json!({ "schema": { "anyOf": [own["schema"], other["schema"]] } });
-            }
-        }
-        let status = status.unwrap_or_default();
-        responses.insert(status.to_owned(), success(status, content));
-    }
-    let statuses = problem_statuses(schemas, operation, is_protected);
+    let mut open = replies
+        .iter()
+        .filter(|reply| reply.status.is_none())
+        .peekable();
+    let chosen = open.peek().is_some().then(|| content(schemas, open));
+    let statuses = problem_statuses(schemas, operation);
     for (status, name, description) in PROBLEMS {
         if !statuses.contains(status) {
             continue;
@@ -88,11 +78,29 @@ pub(super) fn write(
     responses.into()
 }
 
-fn problem_statuses(
-    schemas: &Schemas<'_>,
-    operation: &Operation<'_>,
-    is_protected: bool,
-) -> BTreeSet<&'static str> {
+/// The bodies of some replies, by media type.
+fn content<'a>(
+    schemas: &mut Schemas<'_>,
+    replies: impl Iterator<Item = &'a Reply>,
+) -> Map<String, Value> {
+    let mut by_media: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
+    for (media, shape) in replies.filter_map(|reply| reply.body.as_ref()) {
+        let known = by_media.entry(media).or_default();
+        let schema = shape.as_ref().map(|shape| schemas.schema(shape, &[]));
+        known.extend(schema.filter(|schema| !known.contains(schema)));
+    }
+    let each = by_media.into_iter().map(|(media, known)| {
+        let described = match &known[..] {
+            [] => json!({}),
+            [only] => json!({ "schema": only }),
+            several => json!({ "schema": { "anyOf": several } }),
+        };
+        (media.to_owned(), described)
+    });
+    each.collect()
+}
+
+fn problem_statuses(schemas: &Schemas<'_>, operation: &Operation<'_>) -> BTreeSet<&'static str> {
     let mut statuses = BTreeSet::from(["default"]);
     for input in &operation.inputs {
         statuses.extend::<&[&str]>(match input.source {
@@ -101,10 +109,12 @@ fn problem_statuses(
             }
             Source::Path | Source::Query => &["400"],
             Source::Json | Source::Form => &["400", "413", "415", "422"],
+            Source::Principal if input.is_optional => &[],
+            Source::Principal => &["401"],
             Source::Multipart | Source::Raw => &["400", "413"],
         });
     }
-    if is_protected {
+    if operation.route.restriction().is_some() {
         statuses.extend(["401", "403"]);
     }
     statuses

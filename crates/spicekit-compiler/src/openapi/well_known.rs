@@ -118,15 +118,7 @@ impl Types<'_> {
                     (true, "Date") => DATE,
                     // Its own text has a space before the time, and so is not RFC 3339.
                     (true, _) => STRING,
-                    (false, _) => {
-                        let length = match name {
-                            "Date" => 2,
-                            "Time" => 4,
-                            "OffsetDateTime" => 9,
-                            _ => 6,
-                        };
-                        Shape::Array(primitive("i32")?.into(), Some(length))
-                    }
+                    (false, _) => time_parts(name, has_feature("large-dates")),
                 }
             }
             ("rust_decimal", "Decimal") => match has_feature("serde-float") {
@@ -175,6 +167,27 @@ fn primitive(name: &str) -> Option<Shape> {
         "u128" => integer(Some(0), None, None),
         _ => return None,
     })
+}
+
+/// Without its feature for text, the crate `time` writes a value as the list of its parts.
+fn time_parts(name: &str, has_large_dates: bool) -> Shape {
+    let years = if has_large_dates { 999_999 } else { 9_999 };
+    let date = [(-years, years), (1, 366)];
+    let time = [(0, 23), (0, 59), (0, 59), (0, 999_999_999)];
+    let offset = [(-25, 25), (-59, 59), (-59, 59)];
+    let ranges = match name {
+        "Date" => date.to_vec(),
+        "Time" => time.to_vec(),
+        "OffsetDateTime" => [&date[..], &time, &offset].concat(),
+        _ => [&date[..], &time].concat(),
+    };
+    let parts = ranges.into_iter().map(|(least, most)| Shape::Integer {
+        minimum: Some(least),
+        maximum: Some(most),
+        format: None,
+        excludes_zero: false,
+    });
+    Shape::Tuple(parts.map(|part| Member::plain("", part)).collect())
 }
 
 fn non_zero(mut integer: Shape) -> Shape {
