@@ -5,6 +5,8 @@
 
 mod application;
 mod builder;
+#[cfg(feature = "cache")]
+mod cache;
 mod cleanup;
 mod command;
 mod error;
@@ -22,6 +24,10 @@ pub mod wiring;
 
 pub use application::Application;
 pub use builder::ApplicationBuilder;
+#[cfg(feature = "cache")]
+pub use cache::{
+    Cache, CacheDefinition, CacheFuture, CacheKey, CacheLookup, CacheStore, CacheVersion,
+};
 pub use cleanup::Cleanup;
 pub use command::Command;
 pub use error::{Error, Failure};

@@ -3,7 +3,8 @@
 use std::{
     any::Any,
     convert::Infallible,
-    future::ready,
+    future::{pending, ready},
+    mem,
     panic::{AssertUnwindSafe, catch_unwind},
     pin::Pin,
     task::{Context, Poll, ready},
@@ -15,10 +16,12 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures_util::future::BoxFuture;
+use spicekit_core::wiring::Waiters;
 
 use crate::{
     Route,
     default_middleware::panicked,
+    reprieve,
     request_scope::{ScopeGuard, ScopeOpener},
 };
 
@@ -45,6 +48,7 @@ impl Endpoint {
             handling: started.unwrap_or_else(|payload| Box::pin(ready(culprit.blame(&*payload)))),
             scope,
             culprit,
+            waiters: None,
         }
     }
 
@@ -91,13 +95,28 @@ pub(crate) struct Responding {
     handling: BoxFuture<'static, Response>,
     scope: Option<ScopeGuard>,
     culprit: Culprit,
+    /// The other requests that want the result of a cached handler.
+    waiters: Option<Waiters>,
+}
+
+impl Drop for Responding {
+    fn drop(&mut self) {
+        if let (Some(waiters), None) = (self.waiters.take(), &self.scope) {
+            reprieve::grant(
+                mem::replace(&mut self.handling, Box::pin(pending())),
+                waiters,
+            );
+        }
+    }
 }
 
 impl Future for Responding {
     type Output = Result<Response, Infallible>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        let polled = catch_unwind(AssertUnwindSafe(|| self.handling.as_mut().poll(context)));
+        let poll = AssertUnwindSafe(|| self.handling.as_mut().poll(context));
+        let (polled, waiters) = reprieve::watch(|| catch_unwind(poll));
+        self.waiters = waiters;
         let response = match polled {
             Ok(progress) => ready!(progress),
             Err(payload) => self.culprit.blame(&*payload),

@@ -16,6 +16,7 @@
 //! ```
 
 mod body_limit;
+mod cached;
 mod client;
 mod connection;
 mod default_middleware;
@@ -34,6 +35,7 @@ mod pipeline;
 mod plain_failure;
 mod problem;
 mod query;
+mod reprieve;
 mod request_body;
 mod request_scope;
 mod response;
@@ -57,6 +59,7 @@ pub use axum::{
     response::{IntoResponse, Response},
 };
 pub use body_limit::BodyLimit;
+pub use cached::cached;
 pub use client::{TestClient, TestRequest, TestResponse};
 pub use default_middleware::{DefaultMiddleware, Protected, ProtectedFuture};
 pub use form::Form;

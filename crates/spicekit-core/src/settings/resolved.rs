@@ -119,6 +119,22 @@ impl Settings {
         self.decode(setting).map_err(SettingsError::from)
     }
 
+    /// Decodes a number or a duration that must not be zero.
+    #[cfg(feature = "cache")]
+    pub(crate) fn get_positive<T: DeserializeOwned + Default + PartialEq>(
+        &self,
+        setting: &Setting,
+    ) -> Result<T, SettingsError> {
+        let value: T = self.get(setting)?;
+        if value == T::default() {
+            let assignment = self.0.layered.assignments.get(setting.key);
+            let origin = assignment.map_or(Origin::Default, |won| won.origin.clone());
+            let complaint = "must be more than zero";
+            return Err(SettingsProblem::invalid(setting.key, "", origin, complaint).into());
+        }
+        Ok(value)
+    }
+
     /// Lists every key in order, with its source and its redacted value.
     pub fn report(&self) -> Vec<ReportEntry> {
         let mut entries = BTreeMap::new();

@@ -69,6 +69,11 @@ impl Assembly {
         self.current = Bean::named(name);
     }
 
+    #[cfg(feature = "cache")]
+    pub(crate) fn application_name(&self) -> &'static str {
+        self.coordinator.supervisor.logger.application
+    }
+
     pub(crate) fn current(&self) -> Bean {
         self.current
     }

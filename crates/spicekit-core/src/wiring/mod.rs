@@ -9,6 +9,8 @@ pub use assembly::Assembly;
 pub use built_in::SETTINGS;
 pub use conversion::Cause;
 
+#[cfg(feature = "cache")]
+pub use crate::cache::{Computation, Consulted, Waiters};
 #[doc(inline)]
 pub use crate::{__spice_cause as cause, __spice_needs as needs};
 pub use crate::{
