@@ -1,11 +1,12 @@
-use std::{fmt, future::pending, panic::AssertUnwindSafe, sync::Arc};
+use std::{fmt, future::pending, panic::AssertUnwindSafe, sync::Arc, time::SystemTime};
 
 use futures_util::FutureExt;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Application, Error, Failure, Observer, Operation, Outcome, Scopes,
+    jobs::Clock,
     lifecycle::{Coordinator, StopOnDrop, Supervisor},
     log::{Level, Log, Logger},
     settings::{Settings, Sources},
@@ -19,6 +20,7 @@ pub struct ApplicationBuilder<W> {
     pub(crate) sources: Sources,
     pub(crate) observers: Vec<Arc<dyn Observer>>,
     passive: bool,
+    time: Option<SystemTime>,
     pub(crate) logger: Logger,
 }
 
@@ -29,6 +31,7 @@ impl<W: Wiring> ApplicationBuilder<W> {
             sources: Sources::default(),
             observers: Vec::new(),
             passive: false,
+            time: None,
             logger: Logger {
                 application: W::NAME,
                 log: None,
@@ -68,9 +71,16 @@ impl<W: Wiring> ApplicationBuilder<W> {
         self
     }
 
-    /// Makes starting run only the hooks: no listener and no background work.
+    /// Makes starting run only the hooks: no listener, worker or scheduled job.
     pub fn passive(mut self) -> Self {
         self.passive = true;
+        self
+    }
+
+    /// Has cron jobs take this for the time at which the application is built, in place of the
+    /// system's clock. It then moves on with tokio's time, which a test can pause.
+    pub fn time(mut self, time: SystemTime) -> Self {
+        self.time = Some(time);
         self
     }
 
@@ -95,6 +105,7 @@ impl<W: Wiring> ApplicationBuilder<W> {
             sources,
             observers,
             passive,
+            time,
             logger,
         } = self;
         let settings = Settings::resolve(W::SETTINGS, &sources);
@@ -107,7 +118,8 @@ impl<W: Wiring> ApplicationBuilder<W> {
         let supervisor = Supervisor::new(timeouts, logger, observers, force);
         let scopes = Scopes::new(&supervisor, limits);
         let lifecycle = StopOnDrop(Coordinator::new(supervisor, scopes, passive));
-        let mut assembly = Assembly::new(&lifecycle.0, &settings).await;
+        let clock = time.map_or(Clock::System, |time| Clock::Set(time, Instant::now()));
+        let mut assembly = Assembly::new(&lifecycle.0, &settings, clock).await;
         let deadline = sleep(timeouts.startup);
         let construction =
             AssertUnwindSafe(Box::pin(components.construct(&mut assembly))).catch_unwind();
@@ -119,7 +131,7 @@ impl<W: Wiring> ApplicationBuilder<W> {
         };
         let (bean, operation) = (assembly.current(), Operation::Construct);
         let result = match ending {
-            Ok(Ok(Ok(http))) => Ok(http),
+            Ok(Ok(Ok(http))) => assembly.finish().map(|()| http),
             Ok(Ok(Err(cause))) => Err(Failure::new(bean, operation, Outcome::Failed, Some(cause))),
             Ok(Err(payload)) => Err(Failure::panicked(bean, operation, payload)),
             Err(outcome) => Err(Failure::new(bean, operation, outcome, None)),

@@ -84,13 +84,7 @@ impl Failure {
     }
 
     pub(crate) fn panicked(bean: Bean, operation: Operation, payload: Box<dyn Any + Send>) -> Self {
-        let message = match payload.downcast::<String>() {
-            Ok(message) => Some(Cause::from(*message)),
-            Err(payload) => payload
-                .downcast_ref::<&str>()
-                .map(|message| Cause::from(*message)),
-        };
-        Self::new(bean, operation, Outcome::Panicked, message)
+        Self::new(bean, operation, Outcome::Panicked, panic_text(payload))
     }
 
     /// The error that the step returned, or its panic message. A step that was abandoned has none.
@@ -115,6 +109,20 @@ impl fmt::Display for Failure {
 
 // The message already holds the causes, so naming a source would make reporters print them twice.
 impl StdError for Failure {}
+
+fn panic_text(payload: Box<dyn Any + Send>) -> Option<Cause> {
+    match payload.downcast::<String>() {
+        Ok(message) => Some(Cause::from(*message)),
+        Err(payload) => payload
+            .downcast_ref::<&str>()
+            .map(|message| Cause::from(*message)),
+    }
+}
+
+/// What a caught panic said.
+pub(crate) fn panic_message(payload: Box<dyn Any + Send>) -> Cause {
+    panic_text(payload).unwrap_or_else(|| "a panic without a message".into())
+}
 
 /// The messages of an error and its sources, outermost first.
 pub(crate) fn chain(error: &dyn StdError) -> String {

@@ -4,12 +4,14 @@
 //! stops it without touching the process, and [`Command`] makes it a program.
 
 mod application;
+mod background;
 mod builder;
 #[cfg(feature = "cache")]
 mod cache;
 mod cleanup;
 mod command;
 mod error;
+mod events;
 mod handles;
 mod health;
 mod jobs;
@@ -23,6 +25,7 @@ mod transaction;
 pub mod wiring;
 
 pub use application::Application;
+pub use background::{Background, SubmitError};
 pub use builder::ApplicationBuilder;
 #[cfg(feature = "cache")]
 pub use cache::{
@@ -31,6 +34,7 @@ pub use cache::{
 pub use cleanup::Cleanup;
 pub use command::Command;
 pub use error::{Error, Failure};
+pub use events::{Delivery, EventObserver, PublishError, Publisher};
 pub use handles::{BeanError, Lazy, Lease, Provider, Slot};
 pub use health::{HealthCheck, HealthFuture};
 pub use jobs::{JobLease, JobLock, JobLockFuture};

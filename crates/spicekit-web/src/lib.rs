@@ -44,10 +44,12 @@ mod route_table;
 mod routing;
 #[doc(hidden)]
 pub mod rule_detection;
+mod run_time_problems;
 mod security;
 mod server;
 mod settings;
 mod strict;
+mod transaction;
 mod url_encoded;
 mod validation;
 mod wire_names;
@@ -78,4 +80,5 @@ pub use route::Route;
 pub use security::{Policy, Principal};
 pub use server::{Http, Server};
 pub use settings::SETTINGS;
+pub use transaction::{begin, settle};
 pub use validation::{Valid, Validatable, validate};

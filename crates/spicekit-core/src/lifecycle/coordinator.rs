@@ -1,8 +1,9 @@
 //! The order in which an application starts and stops.
 //!
-//! Starting runs the hooks in dependency order, then the services. Stopping turns readiness off,
-//! waits for the runner, and then undoes the rest backwards: services, open scopes and sessions,
-//! the hooks that started, and every cleanup. A rollback is the same stop, begun by a failure.
+//! Starting runs the hooks in dependency order, then the services, workers and jobs. Stopping
+//! turns readiness off, waits for the runner, and then undoes the rest backwards: jobs, workers and
+//! services, the background tasks that they left, open scopes and sessions, the hooks that started,
+//! and every cleanup. A rollback is the same stop, begun by a failure.
 //! Monitors enclose all of that. A service may ask for a delay after readiness turns off, during
 //! which nothing is cancelled.
 //!
@@ -129,7 +130,7 @@ impl Coordinator {
             let starting = async {
                 this.start_each(&mut plan.monitors, deadline.as_mut())
                     .await?;
-                this.start_each(&mut plan.services, deadline).await
+                this.start_services(&mut plan, deadline).await
             };
             if !this.passive
                 && let Err(Halt::Failed(failure)) = starting.await
@@ -153,13 +154,24 @@ impl Coordinator {
             result = self.start_each(&mut plan.hooks, deadline.as_mut()).await;
         }
         if result.is_ok() && serve {
-            result = self.start_each(&mut plan.services, deadline).await;
+            result = self.start_services(&mut plan, deadline).await;
         }
         if let Err(Halt::Failed(_)) = result {
             self.failed.store(true, Ordering::Relaxed);
             self.begin_stop();
         }
         result
+    }
+
+    async fn start_services(
+        &self,
+        plan: &mut Plan,
+        mut deadline: Pin<&mut Sleep>,
+    ) -> Result<(), Halt> {
+        for sequence in [&mut plan.services, &mut plan.workers, &mut plan.jobs] {
+            self.start_each(sequence, deadline.as_mut()).await?;
+        }
+        Ok(())
     }
 
     async fn start_each(
@@ -228,7 +240,10 @@ impl Coordinator {
                 let services = failures
                     .iter()
                     .take_while(|failure| {
-                        matches!(failure.operation, Operation::Start | Operation::Run)
+                        matches!(
+                            failure.operation,
+                            Operation::Start | Operation::Run | Operation::Scheduled
+                        )
                     })
                     .count();
                 failures.splice(services..services, own);
@@ -269,7 +284,7 @@ impl Coordinator {
     }
 
     /// Shuts down because a service failed.
-    pub(super) fn fail(self: &Arc<Self>, failure: Failure) {
+    pub(crate) fn fail(self: &Arc<Self>, failure: Failure) {
         if let Some(reported) = &mut *lock(&self.reported) {
             reported.push(failure);
         }
@@ -355,13 +370,18 @@ impl Coordinator {
             monitors,
             hooks,
             services,
+            workers,
+            jobs,
+            drain,
             teardowns,
             runner,
         } = plan;
         // What will never run still holds beans, and their cleanups may wait for it to let go.
         drop((monitors.waiting, hooks.waiting, services.waiting, runner));
+        drop((workers.waiting, jobs.waiting));
         let mut failures = Vec::new();
-        for (service, action) in services.started.into_iter().rev() {
+        let started = [services.started, workers.started, jobs.started];
+        for (service, action) in started.into_iter().flatten().rev().chain(drain) {
             failures.extend(self.supervisor.drain(service, action).await.err());
         }
         failures.extend(self.scopes.close().await);

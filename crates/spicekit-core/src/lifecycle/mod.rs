@@ -1,5 +1,7 @@
 //! Starting and stopping an application.
 
+mod attempt;
+mod backoff;
 mod coordinator;
 mod host;
 mod observer;
@@ -8,6 +10,7 @@ mod service;
 mod state;
 mod supervisor;
 
+pub use backoff::Backoff;
 pub(crate) use coordinator::{Coordinator, StopOnDrop};
 pub use host::Host;
 pub use observer::{LifecycleEvent, Observer, Operation, Outcome, Phase};

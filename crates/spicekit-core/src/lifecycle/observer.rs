@@ -58,8 +58,12 @@ pub enum Operation {
     Construct,
     /// Runs a start hook, or starts a service.
     Start,
-    /// Runs the runner, or is a started service at work.
+    /// Runs the runner or a worker, or is a started service at work.
     Run,
+    /// Runs a scheduled job once.
+    Scheduled,
+    /// Runs a background task.
+    Background,
     /// Runs a stop hook, or drains a service.
     Stop,
     /// Runs a [`Cleanup`](crate::Cleanup).
@@ -97,6 +101,8 @@ impl fmt::Display for Operation {
             Self::Construct => "construction",
             Self::Start => "start",
             Self::Run => "run",
+            Self::Scheduled => "scheduled run",
+            Self::Background => "background run",
             Self::Stop => "stop",
             Self::Cleanup => "cleanup",
         })

@@ -58,6 +58,10 @@ pub(crate) struct Plan {
     pub(crate) monitors: Sequence,
     pub(crate) hooks: Sequence,
     pub(crate) services: Sequence,
+    pub(crate) workers: Sequence,
+    pub(crate) jobs: Sequence,
+    /// Waits for background tasks and held events, which need no start.
+    pub(crate) drain: Option<(Bean, Action)>,
     pub(crate) teardowns: Vec<Teardown>,
     pub(crate) runner: Option<(Bean, Runner)>,
 }

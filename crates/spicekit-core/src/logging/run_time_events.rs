@@ -67,6 +67,7 @@ pub(super) fn log_lifecycle(event: &LifecycleEvent<'_>) {
     match event.operation {
         // Scoped beans have these two for every request.
         Operation::Construct | Operation::Cleanup => emit!(debug),
+        Operation::Scheduled | Operation::Background => emit!(debug),
         Operation::Start | Operation::Run | Operation::Stop => emit!(info),
     }
 }

@@ -31,6 +31,12 @@ impl AfterCommit {
         lock(&self.work).push(Box::pin(work));
     }
 
+    pub(crate) fn count_in(&mut self, tracker: &TaskTracker) {
+        if !(self.trackers.iter()).any(|known| TaskTracker::ptr_eq(known, tracker)) {
+            self.trackers.push(tracker.clone());
+        }
+    }
+
     pub(super) async fn follow(
         self,
         transaction: impl Transaction,

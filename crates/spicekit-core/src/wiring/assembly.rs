@@ -5,8 +5,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Cause, Demand, Lifetime, Owner, Service, ServiceContext};
 use crate::{
-    Cleanup, Failure, Host, Lazy, Observer, Operation, Provider, Readiness, Scopes,
+    Cleanup, Failure, Host, Lazy, Observer, Operation, Outcome, Provider, Readiness, Scopes,
+    background::{Drain, Executor},
     handles::Instance,
+    jobs::{Clock, LockSlot},
     lifecycle::{Action, Bean, Coordinator, Hooks, Plan, Step, Teardown, service_hooks},
     scopes::{Factory, Recipe, Registry, Role},
     settings::Settings,
@@ -16,21 +18,36 @@ use crate::{
 ///
 /// What is registered, and any failure, belongs to the bean of the last [`begin`](Self::begin).
 pub struct Assembly {
-    coordinator: Arc<Coordinator>,
-    plan: OwnedMutexGuard<Plan>,
+    pub(crate) coordinator: Arc<Coordinator>,
+    pub(crate) plan: OwnedMutexGuard<Plan>,
     settings: Settings,
     current: Bean,
     step: Option<Step>,
+    /// The first registration that was not valid.
+    refusal: Option<Failure>,
+    pub(crate) clock: Clock,
+    pub(crate) job_lock: LockSlot,
+    pub(crate) drain: Option<Arc<Drain>>,
+    pub(crate) executor: Option<Arc<Executor>>,
 }
 
 impl Assembly {
-    pub(crate) async fn new(coordinator: &Arc<Coordinator>, settings: &Settings) -> Self {
+    pub(crate) async fn new(
+        coordinator: &Arc<Coordinator>,
+        settings: &Settings,
+        clock: Clock,
+    ) -> Self {
         Self {
             coordinator: Arc::clone(coordinator),
             plan: Arc::clone(&coordinator.plan).lock_owned().await,
             settings: settings.clone(),
             current: Bean::named(coordinator.supervisor.logger.application),
             step: None,
+            refusal: None,
+            clock,
+            job_lock: LockSlot::default(),
+            drain: None,
+            executor: None,
         }
     }
 
@@ -76,6 +93,34 @@ impl Assembly {
 
     pub(crate) fn current(&self) -> Bean {
         self.current
+    }
+
+    /// A job, worker or task of the current bean.
+    pub(crate) fn part(&self, name: &'static str) -> Bean {
+        Bean {
+            name,
+            ..self.current
+        }
+    }
+
+    /// Has the build fail when construction ends.
+    pub(crate) fn refuse(&mut self, bean: Bean, cause: impl Into<Cause>) {
+        let failure = Failure::new(
+            bean,
+            Operation::Construct,
+            Outcome::Failed,
+            Some(cause.into()),
+        );
+        self.refusal.get_or_insert(failure);
+    }
+
+    /// Says whether all that was registered is valid.
+    pub(crate) fn finish(&mut self) -> Result<(), Failure> {
+        self.end(None);
+        if let Some(job) = self.job_lock.unserved() {
+            self.refuse(job, "it is exclusive, and no bean is a `JobLock`");
+        }
+        self.refusal.take().map_or(Ok(()), Err)
     }
 
     pub(crate) fn end(&mut self, failure: Option<&Failure>) {
@@ -256,7 +301,7 @@ impl Drop for Assembly {
         self.end(Some(&Failure::new(
             self.current,
             Operation::Construct,
-            crate::Outcome::Cancelled,
+            Outcome::Cancelled,
             None,
         )));
     }

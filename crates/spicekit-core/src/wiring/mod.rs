@@ -14,8 +14,11 @@ pub use crate::cache::{Computation, Consulted, Waiters};
 #[doc(inline)]
 pub use crate::{__spice_cause as cause, __spice_needs as needs};
 pub use crate::{
+    background::BACKGROUND_SETTINGS,
+    events::Topic,
     handles::{Demand, Handle, needs, pin, root},
-    lifecycle::{Service, ServiceContext},
+    jobs::Job,
+    lifecycle::{Backoff, Service, ServiceContext},
     logging::{LOGGING_SETTINGS, Logging},
     scopes::{Lifetime, Owner},
     settings::{Binder, Setting, check},

@@ -2,7 +2,7 @@
 
 use std::{fmt, pin::Pin, sync::Arc, time::Duration};
 
-use spicekit_core::{CancellationToken, Cause};
+use spicekit_core::{CancellationToken, Cause, wiring::Backoff};
 
 use super::slot::Slot;
 
@@ -68,10 +68,10 @@ pub struct Supervision {
 impl Supervision {
     /// Ten restarts, which span about 80 seconds.
     pub const DEFAULT: Self = Self {
-        max_restarts: 10,
-        first_delay: Duration::from_millis(100),
-        max_delay: Duration::from_secs(30),
-        stable_after: Duration::from_secs(60),
+        max_restarts: Backoff::DEFAULT.max_restarts,
+        first_delay: Backoff::DEFAULT.first_delay,
+        max_delay: Backoff::DEFAULT.max_delay,
+        stable_after: Backoff::DEFAULT.stable_after,
         start_timeout: Duration::from_secs(30),
         stop_timeout: Duration::from_secs(5),
         resolve_timeout: Duration::from_secs(10),

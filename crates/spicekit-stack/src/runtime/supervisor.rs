@@ -7,7 +7,7 @@
 
 use std::{error::Error, sync::Arc};
 
-use spicekit_core::{CancellationToken, Cause};
+use spicekit_core::{CancellationToken, Cause, wiring::Backoff};
 use tokio::{
     task::JoinError,
     time::{sleep, timeout},
@@ -33,6 +33,12 @@ pub(super) async fn supervise(
     observer: Observer,
 ) -> Option<Exit> {
     let limits = slot.supervision;
+    let backoff = Backoff {
+        max_restarts: limits.max_restarts,
+        first_delay: limits.first_delay,
+        max_delay: limits.max_delay,
+        stable_after: limits.stable_after,
+    };
     let (mut in_a_row, mut is_first) = (0, true);
     loop {
         let exit = match run(&resource, &slot, &stop, (!is_first).then_some(&observer)).await {
@@ -44,12 +50,12 @@ pub(super) async fn supervise(
                 slot.end_run(Status::Failed, exit);
                 return None;
             }
-            Some(ready_at) if ready_at.elapsed() >= limits.stable_after => in_a_row = 0,
+            Some(ready_at) if ready_at.elapsed() >= backoff.stable_after => in_a_row = 0,
             _ => {}
         }
         is_first = false;
         let resource = slot.id.clone();
-        if in_a_row == limits.max_restarts {
+        let Some(delay) = backoff.delay(in_a_row) else {
             slot.end_run(Status::Failed, exit.clone());
             observer(&Event::GaveUp(RuntimeError::Exhausted {
                 resource,
@@ -57,11 +63,7 @@ pub(super) async fn supervise(
                 exit,
             }));
             return None;
-        }
-        let delay = limits
-            .first_delay
-            .saturating_mul(2_u32.saturating_pow(in_a_row))
-            .min(limits.max_delay);
+        };
         in_a_row += 1;
         slot.end_run(Status::Restarting, exit.clone());
         observer(&Event::Restarting {
