@@ -69,7 +69,11 @@ impl Types<'_> {
                 return Err(format!("`{}` changes what serde derives", attribute.path));
             }
         }
-        match program.serde_type(item, derived) {
+        let read = match self.is_wanted {
+            true => program.serde_type(item, derived),
+            false => program.serde_type_uses(item, derived),
+        };
+        match read {
             Ok(serde) if serde.is_remote => Err(not_derived()),
             Ok(serde) => Ok(serde),
             Err(error) => Err(format!("serde refuses its attributes: {error}")),
@@ -257,7 +261,7 @@ impl Types<'_> {
             }
             None => None,
         });
-        let rules = match replaced.is_none() && self.reads_rules && direction == Direction::Input {
+        let rules = match replaced.is_none() && self.is_wanted && direction == Direction::Input {
             true => rules::read(self.context.program, item, field),
             false => Vec::new(),
         };

@@ -63,8 +63,8 @@ struct Operation<'a> {
     replies: Vec<replies::Reply>,
 }
 
-/// Reads the routes' types, and warns of those that cannot be described. Validation rules cause no
-/// warning, so they are read only if a document `is_wanted`.
+/// Reads the routes' types, and warns of those that cannot be described. Names and validation rules
+/// cause no warning, so they are read only if a document `is_wanted`.
 pub(crate) fn read<'a>(
     context: &Context<'_>,
     members: &Members<'_>,

@@ -44,7 +44,8 @@ pub(super) struct Use {
 pub(super) struct Types<'a> {
     pub(super) context: &'a Context<'a>,
     pub(super) descriptions: Descriptions<'a>,
-    pub(super) reads_rules: bool,
+    /// Whether a document will be written. If not, shapes need only reach the right types.
+    pub(super) is_wanted: bool,
     pub(super) serde_types: FxHashMap<(ItemId, Direction), Result<Rc<SerdeType>, String>>,
     named: Vec<NamedType>,
     /// For each named type, where it was first met, and inside which other.
@@ -56,15 +57,11 @@ pub(super) struct Types<'a> {
 }
 
 impl<'a> Types<'a> {
-    pub(super) fn new(
-        context: &'a Context<'a>,
-        members: &'a Members<'a>,
-        reads_rules: bool,
-    ) -> Self {
+    pub(super) fn new(context: &'a Context<'a>, members: &'a Members<'a>, is_wanted: bool) -> Self {
         Self {
             context,
             descriptions: Descriptions::read(context, members),
-            reads_rules,
+            is_wanted,
             serde_types: FxHashMap::default(),
             named: Vec::new(),
             origins: Vec::new(),

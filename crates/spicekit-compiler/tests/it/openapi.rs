@@ -100,11 +100,19 @@ fn an_application_without_routes_has_no_document() {
 
 #[test]
 fn verifying_gives_the_warnings_of_generating() {
-    let project = shop("pub struct Cat;\n#[get(\"/\")] pub async fn cat() -> Json<Cat> {}");
-    let verified = project.answer(&project.fixture.selections[0], &Request::default());
-    let expected = ["spice.openapi.undescribed: the OpenAPI document cannot describe `Cat`"];
-    assert_eq!(headlines(&verified.unwrap()), expected);
-    assert_eq!(headlines(&project.analyze()), expected);
+    for fixture in [
+        "ui/openapi/what_the_source_does_not_show_gets_a_warning.txt",
+        "openapi/described.txt",
+        "openapi/serde.txt",
+    ] {
+        let project = ui::load(
+            &Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("tests")
+                .join(fixture),
+        );
+        let verified = project.answer(&project.fixture.selections[0], &Request::default());
+        assert_eq!(verified.unwrap().diagnostics, project.analyze().diagnostics);
+    }
 }
 
 #[test]

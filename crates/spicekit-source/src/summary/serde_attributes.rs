@@ -6,7 +6,9 @@
 use serde_derive_internals::{Ctxt, Derive, ast, attr, name::MultiName};
 
 use super::{Lowerer, Outline, on_parser_thread};
-use crate::syntax::{Attribute, FieldStyle, Fields, Item, ItemKind, Path, TypeSyntax};
+use crate::syntax::{
+    Attribute, Expr, ExprKind, FieldStyle, Fields, Item, ItemKind, Path, TypeSyntax,
+};
 use crate::{ItemId, Program};
 
 /// One of serde's two traits.
@@ -96,7 +98,7 @@ impl Program {
     /// How deriving a trait would treat a struct or an enum, or why serde would refuse to.
     pub fn serde_type(&self, item: ItemId, derived: SerdeTrait) -> Result<SerdeType, String> {
         let (text, item) = (self.text(self.file_of(item)), self.item(item));
-        if let Some(plain) = without_attributes(item) {
+        if let Some(plain) = without_attributes(item, &[]) {
             return Ok(plain);
         }
         let source = restate(&text, item);
@@ -110,14 +112,47 @@ impl Program {
         };
         on_parser_thread(|| reader.parse(&source).map_err(|error| error.to_string()))
     }
+
+    /// As [`Program::serde_type`], but right only about which types and functions the derive uses.
+    /// It is faster, since attributes that merely name or arrange things cause no parsing.
+    pub fn serde_type_uses(&self, item: ItemId, derived: SerdeTrait) -> Result<SerdeType, String> {
+        without_attributes(self.item(item), ARRANGING)
+            .map_or_else(|| self.serde_type(item, derived), Ok)
+    }
 }
+
+/// The arguments of `#[serde(..)]` that leave each field to its own type's impl.
+const ARRANGING: &[&str] = &[
+    "alias",
+    "content",
+    "default",
+    "deny_unknown_fields",
+    "flatten",
+    "rename",
+    "rename_all",
+    "rename_all_fields",
+    "skip_serializing_if",
+    "tag",
+    "untagged",
+];
 
 fn is_serde(attribute: &Attribute) -> bool {
     attribute.path.as_ident() == Some("serde")
 }
 
-fn without_attributes(item: &Item) -> Option<SerdeType> {
-    let none = |attributes: &[Attribute]| (!attributes.iter().any(is_serde)).then_some(());
+/// The type as if it had no `serde` attributes, if all those that it has are `ignored`.
+fn without_attributes(item: &Item, ignored: &[&str]) -> Option<SerdeType> {
+    let is_ignored = |argument: &Expr| match &argument.kind {
+        ExprKind::Assign { name, .. } => ignored.contains(&name.text.as_str()),
+        ExprKind::Path(path) | ExprKind::Call { path, .. } => ignored.contains(&path.last_name()),
+        _ => false,
+    };
+    let none = |attributes: &[Attribute]| {
+        let own = attributes.iter().filter(|attribute| is_serde(attribute));
+        own.flat_map(|attribute| &attribute.arguments)
+            .all(is_ignored)
+            .then_some(())
+    };
     let fields = |fields: &Fields| -> Option<Vec<SerdeField>> {
         let plain = fields.fields.iter().enumerate().map(|(index, field)| {
             let name = field.name.as_ref();
