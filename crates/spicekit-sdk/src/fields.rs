@@ -270,3 +270,119 @@ pub const EXPOSE: Argument = Argument {
     ],
     ..Argument::DEFAULT
 };
+
+/// The options of a route's transaction.
+pub const TRANSACTION: &[Argument] = &[ISOLATION, READ_ONLY];
+
+/// The isolation level. By default, the database's.
+pub const ISOLATION: Argument = Argument {
+    name: "isolation",
+    about: "The isolation level. By default, the database's.",
+    kind: ValueKind::Word,
+    allowed: &[
+        "read_uncommitted",
+        "read_committed",
+        "repeatable_read",
+        "serializable",
+    ],
+    ..Argument::DEFAULT
+};
+
+/// The transaction cannot write.
+pub const READ_ONLY: Argument = Argument {
+    name: "read_only",
+    about: "The transaction cannot write.",
+    kind: ValueKind::Flag,
+    ..Argument::DEFAULT
+};
+
+/// The options of a route's cache.
+pub const CACHE: &[Argument] = &[CACHE_NAME, CACHE_TTL, CACHE_CAPACITY];
+
+/// The name of the cache's settings and handle. By default, the handler's.
+pub const CACHE_NAME: Argument = Argument {
+    name: "name",
+    about: "The name of the cache's settings and handle. By default, the handler's.",
+    positional: true,
+    ..Argument::DEFAULT
+};
+
+/// The default of how long a response is kept. Otherwise one minute.
+pub const CACHE_TTL: Argument = Argument {
+    name: "ttl",
+    about: "The default of how long a response is kept. Otherwise one minute.",
+    kind: ValueKind::Duration,
+    ..Argument::DEFAULT
+};
+
+/// The default of how many responses are kept in memory. Otherwise 1,000.
+pub const CACHE_CAPACITY: Argument = Argument {
+    name: "capacity",
+    about: "The default of how many responses are kept in memory. Otherwise 1,000.",
+    kind: ValueKind::Integer,
+    ..Argument::DEFAULT
+};
+
+/// The listener's place among those of its topic, lowest first. The default is 0.
+pub const LISTENER_ORDER: Argument = Argument {
+    name: "order",
+    about: "The listener's place among those of its topic, lowest first. The default is 0.",
+    kind: ValueKind::Integer,
+    ..Argument::DEFAULT
+};
+
+/// The options of a scheduled job.
+pub const JOB: &[Argument] = &[
+    FIXED_DELAY,
+    CRON,
+    INITIAL_DELAY,
+    CONTINUE_ON_ERROR,
+    EXCLUSIVE,
+    DUTY_NAME,
+];
+
+/// The pause between the end of one run and the start of the next.
+pub const FIXED_DELAY: Argument = Argument {
+    name: "fixed_delay",
+    about: "The pause between the end of one run and the start of the next.",
+    kind: ValueKind::Duration,
+    ..Argument::DEFAULT
+};
+
+/// When to run, in UTC: five fields, or six with the seconds first.
+pub const CRON: Argument = Argument {
+    name: "cron",
+    about: "When to run, in UTC: five fields, or six with the seconds first.",
+    ..Argument::DEFAULT
+};
+
+/// The pause before the first run.
+pub const INITIAL_DELAY: Argument = Argument {
+    name: "initial_delay",
+    about: "The pause before the first run.",
+    kind: ValueKind::Duration,
+    ..Argument::DEFAULT
+};
+
+/// A failed run is logged, and the schedule goes on.
+pub const CONTINUE_ON_ERROR: Argument = Argument {
+    name: "continue_on_error",
+    about: "A failed run is logged, and the schedule goes on.",
+    kind: ValueKind::Flag,
+    ..Argument::DEFAULT
+};
+
+/// The job runs on one replica at a time.
+pub const EXCLUSIVE: Argument = Argument {
+    name: "exclusive",
+    about: "The job runs on one replica at a time.",
+    kind: ValueKind::Flag,
+    ..Argument::DEFAULT
+};
+
+/// Its name in logs and settings. By default, the bean's and the method's.
+pub const DUTY_NAME: Argument = Argument {
+    name: "name",
+    about: "Its name in logs and settings. By default, the bean's and the method's.",
+    ..Argument::DEFAULT
+};

@@ -30,6 +30,20 @@ pub enum Kind {
     Logging,
     /// What the OpenAPI document says of a type, or of one of its fields.
     Schema,
+    /// Runs the route on the same item in a transaction.
+    Transaction,
+    /// Keeps the responses of the route on the same item.
+    Cache,
+    /// A type whose values are published as events.
+    Topic,
+    /// A method that receives events.
+    Listener,
+    /// A method that runs on a schedule.
+    Job,
+    /// A method that runs for as long as the application does.
+    Worker,
+    /// A method that can be submitted to run in the background.
+    Background,
     /// A method that runs when the application starts or stops.
     Hook,
     /// The method of a program that runs to completion.
@@ -53,8 +67,13 @@ impl Kind {
             ],
             Self::Authorization => fields::POLICY,
             Self::Management => &[fields::EXPOSE],
-            Self::Logging => &[],
             Self::Schema => fields::SCHEMA,
+            Self::Logging | Self::Topic | Self::Background => &[],
+            Self::Transaction => fields::TRANSACTION,
+            Self::Cache => fields::CACHE,
+            Self::Listener => &[fields::LISTENER_ORDER],
+            Self::Job => fields::JOB,
+            Self::Worker => &[fields::DUTY_NAME],
             Self::Hook => &[fields::HOOK_PHASE],
             Self::Application => &[fields::MAIN_STACK],
             Self::Configuration | Self::Runner | Self::Stack => &[],
@@ -75,8 +94,16 @@ impl Kind {
             Self::Settings => &[Target::Struct],
             Self::Schema => &[Target::Struct, Target::Enum, Target::Function],
             Self::Stack => &[Target::Invocation],
-            Self::Route | Self::Authorization => &[Target::Function, Target::Method],
-            Self::Hook | Self::Runner => &[Target::Method],
+            Self::Topic => &[Target::Struct, Target::Enum],
+            Self::Route | Self::Authorization | Self::Transaction | Self::Cache => {
+                &[Target::Function, Target::Method]
+            }
+            Self::Hook
+            | Self::Runner
+            | Self::Listener
+            | Self::Job
+            | Self::Worker
+            | Self::Background => &[Target::Method],
         }
     }
 }

@@ -33,9 +33,9 @@ pub mod annotations;
 pub mod prelude;
 
 pub use annotations::{
-    application, authorize, bean, component, config, configuration, controller, delete, get,
-    logging, management, on_start, on_stop, patch, post, put, repository, runner, schema, service,
-    stack,
+    application, authorize, background, bean, cacheable, component, config, configuration,
+    controller, delete, get, listener, logging, management, on_start, on_stop, patch, post, put,
+    repository, runner, scheduled, schema, service, stack, topic, transactional, worker,
 };
 pub use spicekit_core::*;
 pub use spicekit_macros::{inert, provider};

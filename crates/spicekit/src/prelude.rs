@@ -1,9 +1,12 @@
 //! The annotations, and the types that their signatures use most.
 
 #[cfg(feature = "web")]
+pub use crate::Cache;
+#[cfg(feature = "web")]
 pub use crate::web::{Created, Form, Json, NoContent, Path, Principal, Problem, Query, StatusCode};
 pub use crate::{
-    Cleanup, Lazy, Provider, Secret, application, authorize, bean, component, config,
-    configuration, controller, delete, get, logging, management, on_start, on_stop, patch, post,
-    put, repository, runner, service,
+    Background, CancellationToken, Cleanup, Lazy, Provider, Publisher, Secret, Transactions,
+    application, authorize, background, bean, cacheable, component, config, configuration,
+    controller, delete, get, listener, logging, management, on_start, on_stop, patch, post, put,
+    repository, runner, scheduled, service, topic, transactional, worker,
 };

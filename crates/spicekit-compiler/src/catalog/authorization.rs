@@ -103,13 +103,33 @@ impl Catalog<'_> {
     }
 
     pub(super) fn check_policies_are_on_routes(&self) {
-        for found in self.of_kind(Kind::Authorization) {
-            if self.on_item(found.item, Kind::Route).next().is_none() {
-                self.context.report(
-                    MISPLACED
-                        .error(&found.site, format!("`{}` protects only routes, and this is none", found.written))
-                        .help("move it to the route that calls this, or take a `Principal` and check it here"),
-                );
+        let policies = [
+            (
+                Kind::Authorization,
+                "protects only",
+                "take a `Principal` and check it here",
+            ),
+            (
+                Kind::Transaction,
+                "applies only to",
+                "inject `Transactions<T>` and call its `run` here",
+            ),
+            (Kind::Cache, "applies only to", "remove it"),
+        ];
+        for (kind, verb, otherwise) in policies {
+            for found in self.of_kind(kind) {
+                if self.on_item(found.item, Kind::Route).next().is_none() {
+                    self.context.report(
+                        MISPLACED
+                            .error(
+                                &found.site,
+                                format!("`{}` {verb} routes, and this is none", found.written),
+                            )
+                            .help(format!(
+                                "move it to the route that calls this, or {otherwise}"
+                            )),
+                    );
+                }
             }
         }
     }

@@ -33,6 +33,16 @@ pub(super) const EXTRACTOR_TRAITS: &[&str] = &[
     "OptionalFromRequest",
     "OptionalFromRequestParts",
 ];
+/// Spicekit's types that are beans, which are injected by value.
+const HANDLES: [&str; 7] = [
+    "Address",
+    "Background",
+    "Cache",
+    "Installed",
+    "Publisher",
+    "Stack",
+    "Transactions",
+];
 const WITH_PAYLOAD: [&str; 4] = ["Path", "Query", "Json", "Form"];
 
 #[derive(Default)]
@@ -93,6 +103,13 @@ impl<'a> Catalog<'a> {
     ) -> Option<RouteArgument> {
         let wanted = Wanted::from(parameter);
         let ty = self.context.resolve(item, wanted.ty)?;
+        if let Type::Reference {
+            mutable: true,
+            inner,
+        } = &ty
+        {
+            return self.transaction_argument(item, wanted, inner);
+        }
         if known::framework(&ty, "RequestScope").is_some() {
             return self
                 .refuse_qualifiers(item, wanted, "this is not a bean")
@@ -136,6 +153,7 @@ impl<'a> Catalog<'a> {
             name,
             reads_body,
             validated,
+            key_part: None,
         })
     }
 
@@ -203,9 +221,12 @@ impl<'a> Catalog<'a> {
     /// Whether a parameter that is taken by value means a bean. What could be an extractor never does.
     fn is_bean_by_value(&self, ty: &Type) -> bool {
         let (_, _, target) = classify(ty);
-        self.by_type.contains_key(target)
-            && !is_built_in(target)
-            && !self.has_impl_named(target, EXTRACTOR_TRAITS)
+        HANDLES
+            .iter()
+            .any(|name| known::framework(target, name).is_some())
+            || self.by_type.contains_key(target)
+                && !is_built_in(target)
+                && !self.has_impl_named(target, EXTRACTOR_TRAITS)
     }
 }
 

@@ -87,6 +87,20 @@ impl<'a> Catalog<'a> {
                 is_trait("HealthCheck"),
             );
         }
+        if self
+            .model
+            .features
+            .management
+            .iter()
+            .any(|name| name == "metrics")
+        {
+            self.require(
+                Purpose::MetricSources,
+                Shape::List,
+                "sources",
+                is_trait("MetricSource"),
+            );
+        }
         if self.model.features.logging {
             self.require(
                 Purpose::TracingLayers,
@@ -258,8 +272,25 @@ impl<'a> Catalog<'a> {
         })
     }
 
-    /// Asks for the beans of one of Spicekit's types, if there are any. So the type's own source
-    /// is read only when an application mentions it.
+    /// A dependency on the beans of one of Spicekit's types, if there are any. So the type's own
+    /// source is read only when an application mentions it.
+    pub(super) fn wanting(
+        &self,
+        shape: Shape,
+        name: &str,
+        test: impl Fn(&Type) -> bool,
+    ) -> Option<Dependency> {
+        let (id, ty) = self.offering(test)?;
+        Some(Dependency {
+            name: Some(name.to_owned()),
+            ty: ty.clone(),
+            shape,
+            fixed: false,
+            chosen: Vec::new(),
+            ..self.tied_to(id, Access::Shared, self.model.beans[id].annotation.clone())
+        })
+    }
+
     pub(super) fn require(
         &mut self,
         purpose: Purpose,
@@ -267,16 +298,7 @@ impl<'a> Catalog<'a> {
         name: &str,
         test: impl Fn(&Type) -> bool,
     ) {
-        if let Some((id, ty)) = self.offering(test) {
-            let tied = self.tied_to(id, Access::Shared, self.model.beans[id].annotation.clone());
-            let dependency = Dependency {
-                name: Some(name.to_owned()),
-                ty: ty.clone(),
-                shape,
-                fixed: false,
-                chosen: Vec::new(),
-                ..tied
-            };
+        if let Some(dependency) = self.wanting(shape, name, test) {
             self.model.requirements.push(Requirement {
                 purpose,
                 dependency,

@@ -1,4 +1,4 @@
-//! Reads the methods that Spicekit calls on singletons: lifecycle hooks and the runner.
+//! Reads the signatures of the methods that Spicekit calls on singletons, and adds hooks and the runner.
 
 use spicekit_sdk::Kind;
 use spicekit_source::{Type, syntax::ItemKind};
@@ -34,6 +34,8 @@ pub(super) const OWNER: Code = Code {
 pub(super) struct Form {
     pub(super) code: &'static Code,
     pub(super) inputs: &'static [Input],
+    /// Whether it may take parameters of any other type.
+    pub(super) takes_payload: bool,
     pub(super) may_return_exit_code: bool,
     /// The signature, for the help line.
     pub(super) usage: &'static str,
@@ -42,12 +44,14 @@ pub(super) struct Form {
 const HOOK_FORM: Form = Form {
     code: &HOOK,
     inputs: &[Input::Cancellation],
+    takes_payload: false,
     may_return_exit_code: false,
     usage: "take `&self` and at most a `CancellationToken`, and return nothing or `Result<(), E>`",
 };
 const RUNNER_FORM: Form = Form {
     code: &RUNNER,
     inputs: &[Input::Arguments, Input::Host, Input::Cancellation],
+    takes_payload: false,
     may_return_exit_code: true,
     usage: "take `&self` and any of `Vec<String>`, `Host` and `CancellationToken`, and return nothing or an `ExitCode`, perhaps in a `Result`",
 };
@@ -153,11 +157,20 @@ impl Catalog<'_> {
                 format!("a method marked `{written}` needs `&self`"),
             ));
         };
-        let mut inputs = Vec::new();
+        let (mut inputs, mut payload) = (Vec::new(), Vec::new());
         for parameter in &signature.parameters {
-            match input(&context.resolve(item, &parameter.ty)?) {
+            let ty = context.resolve(item, &parameter.ty)?;
+            match input(&ty) {
                 Some(input) if form.inputs.contains(&input) && !inputs.contains(&input) => {
                     inputs.push(input)
+                }
+                None | Some(Input::Arguments) if form.takes_payload => {
+                    let name = parameter.name.as_ref().map_or("value", |name| &name.text);
+                    inputs.push(Input::Payload(payload.len()));
+                    payload.push((
+                        name.to_owned(),
+                        self.type_name(&ty, &context.site(item, parameter.ty.span)),
+                    ));
                 }
                 _ => {
                     return context.reject(refuse(
@@ -189,6 +202,7 @@ impl Catalog<'_> {
                 call,
                 receiver,
                 inputs,
+                payload,
                 returns_exit_code,
             },
         ))

@@ -4,13 +4,18 @@
 //! can reach it. Nothing is selected yet: that is the graph's job.
 
 mod authorization;
+mod background;
+mod caching;
+mod events;
 mod extractors;
+mod facilities;
 mod features;
 mod form_values;
 mod impls;
 mod injection;
 mod installed;
 mod interfaces;
+mod jobs;
 mod literals;
 mod methods;
 mod naming;
@@ -22,6 +27,7 @@ mod route_paths;
 mod routes;
 mod settings;
 mod state;
+mod transactions;
 
 use std::{cell::RefCell, rc::Rc};
 
@@ -53,6 +59,13 @@ pub(crate) const CODES: &[&Code] = &[
     &route_paths::PATH,
     &path_parameters::MISMATCH,
     &state::STATE,
+    &background::BACKGROUND,
+    &caching::UNSAFE,
+    &events::LISTENER,
+    &facilities::NAME,
+    &jobs::SCHEDULE,
+    &jobs::SIGNATURE,
+    &transactions::TRANSACTION,
     &extractors::UNVALIDATED,
     &authorization::POLICY,
     &authorization::UNPROTECTED,
@@ -123,11 +136,15 @@ pub(crate) fn build<'a>(
         has_providers &= context.stage(|| catalog.add_providers()).is_some();
         if has_providers {
             catalog.add_hooks();
+            catalog.add_jobs();
+            catalog.add_topics();
+            catalog.add_background_methods();
         }
     }
     if has_providers {
         catalog.add_routes();
         catalog.add_features();
+        catalog.require_job_lock();
         catalog.check_placement();
     }
     // What backs off can clash with nothing, so this comes before the checks for clashes.
@@ -139,6 +156,9 @@ pub(crate) fn build<'a>(
                 context.report(warning);
             }
         }
+        catalog.connect_listeners();
+        catalog.check_job_lock();
+        catalog.add_generated_settings();
         catalog.check_unprotected();
         catalog.check_features();
     }

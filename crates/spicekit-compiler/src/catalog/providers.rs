@@ -164,6 +164,8 @@ REPEATED.error(&provider.site, format!("two annotations make the bean `{name}`")
             on_start: None,
             on_stop: None,
             runner: None,
+            duties: Vec::new(),
+            facility: None,
             provenance: self.provenance(item),
         });
         id

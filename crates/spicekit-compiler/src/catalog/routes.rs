@@ -75,14 +75,19 @@ impl Catalog<'_> {
             .check_path(own, &annotation)
             .map(|()| join(prefix, own));
         let policy = self.policy(item);
-        let parameters = self.read_parameters(item, signature)?;
+        let mut parameters = self.read_parameters(item, signature)?;
         let path = path?;
         self.check_path_parameters(&path, &annotation, item, &parameters.extractors);
         let state = self.state(found, &parameters.extractors)?;
+        let is_transactional = self.check_transaction(item, &parameters.arguments)?;
+        let method = found.values.text("method")?;
+        let cache = self.cache(item, signature, method, policy.as_ref(), &mut parameters)?;
         arguments.extend(parameters.arguments);
-        let call = self.call(item, signature, owner.as_ref(), false, &SIGNATURE)?;
+        let fallible = is_transactional && self.returns_result(item, signature);
+        let call = self.call(item, signature, owner.as_ref(), fallible, &SIGNATURE)?;
         Some(Route {
-            method: found.values.text("method")?.to_owned(),
+            method: method.to_owned(),
+            cache,
             path,
             declaration: context.declaration(item),
             state,

@@ -260,6 +260,7 @@ impl<'a> Catalog<'a> {
                 absent,
                 secret,
                 about,
+                is_generated: false,
                 site: Some(site),
                 provenance: None,
             },
@@ -286,7 +287,7 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    fn check_key(&self, key: &str, site: &Site) -> Option<()> {
+    pub(super) fn check_key(&self, key: &str, site: &Site) -> Option<()> {
         let is_word = |word: &str| {
             !word.is_empty()
                 && word
@@ -347,6 +348,7 @@ impl<'a> Catalog<'a> {
                         absent: default.map_or(Absent::Optional, Absent::Text),
                         secret,
                         about,
+                        is_generated: false,
                         site: None,
                         provenance: None,
                     }

@@ -32,7 +32,7 @@ pub(super) fn mark(model: &mut Model) {
     }
     for &id in model.order.iter().rev() {
         let bean = &mut model.beans[id];
-        let runs = bean.acts();
+        let runs = bean.acts() || bean.facility.is_some();
         bean.deferred = bean.options.scope == Scope::Singleton && wants[id] == Want::Later && !runs;
         for dependency in &bean.dependencies {
             note(&mut wants, dependency, bean.deferred);

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Dependency, Model};
+use super::{Dependency, Facility, Model};
 
 /// What the annotations beside the entry point ask for.
 #[derive(Debug, Default, Serialize)]
@@ -38,8 +38,12 @@ pub enum Purpose {
     HttpObservers,
     /// Answering the health endpoints.
     HealthChecks,
+    /// Adding to the metrics endpoint.
+    MetricSources,
     /// Joining the `tracing` subscriber.
     TracingLayers,
+    /// Keeping exclusive jobs to one replica.
+    JobLock,
     /// Running the resources of a Stack.
     StackRuntime,
 }
@@ -60,7 +64,9 @@ impl Purpose {
                 "the HTTP server"
             }
             Self::HealthChecks => "the health endpoints",
+            Self::MetricSources => "the metrics endpoint",
             Self::TracingLayers => "logging",
+            Self::JobLock => "the exclusive jobs",
             Self::StackRuntime => "the lifecycle",
         }
     }
@@ -89,6 +95,12 @@ impl Model {
         let lists = [
             ("wiring::SETTINGS", true),
             ("wiring::LOGGING_SETTINGS", self.features.logging),
+            (
+                "wiring::BACKGROUND_SETTINGS",
+                self.beans
+                    .iter()
+                    .any(|bean| matches!(bean.facility, Some(Facility::Background { .. }))),
+            ),
             ("web::SETTINGS", self.serves_http()),
             (
                 "web::MANAGEMENT_SETTINGS",

@@ -25,6 +25,9 @@ pub struct Route {
     /// The bean that its extractors get as their state.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<Dependency>,
+    /// The cache of its responses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache: Option<Dependency>,
     /// Who may call it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub policy: Option<Policy>,
@@ -43,6 +46,15 @@ pub enum RouteArgument {
     Bean(Box<Dependency>),
     /// It comes from the graph, in axum's `State`.
     State(Box<Dependency>),
+    /// It is the transaction that the route runs in.
+    Transaction {
+        /// The `Transactions` bean that begins it.
+        source: Box<Dependency>,
+        /// Its isolation level, as annotations write it.
+        isolation: Option<String>,
+        /// Whether it cannot write.
+        read_only: bool,
+    },
     /// It is the request's scope.
     Scope,
     /// It comes from the request.
@@ -53,7 +65,19 @@ pub enum RouteArgument {
         reads_body: bool,
         /// Its type, if it holds a payload that may have validation rules.
         validated: Option<TypeName>,
+        /// What of it goes into the key of the route's cache.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        key_part: Option<KeyPart>,
     },
+}
+
+/// What an extractor adds to a cache's key.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum KeyPart {
+    /// The value inside it.
+    Payload,
+    /// Itself.
+    Whole,
 }
 
 /// What a route requires of its caller. Unless it is public, that includes authentication.
@@ -73,14 +97,19 @@ pub struct Policy {
 }
 
 impl Route {
-    /// The handler's parameters that come from the graph.
+    /// What the adapter takes from the graph for each request.
     pub fn injected(&self) -> impl Iterator<Item = &Dependency> {
-        self.arguments.iter().filter_map(|argument| match argument {
-            RouteArgument::Bean(dependency) | RouteArgument::State(dependency) => {
-                Some(&**dependency)
-            }
-            _ => None,
-        })
+        self.arguments
+            .iter()
+            .filter_map(|argument| match argument {
+                RouteArgument::Bean(dependency)
+                | RouteArgument::State(dependency)
+                | RouteArgument::Transaction {
+                    source: dependency, ..
+                } => Some(&**dependency),
+                _ => None,
+            })
+            .chain(&self.cache)
     }
 
     /// All that the route takes from the graph.
@@ -93,12 +122,14 @@ impl Route {
             .arguments
             .iter_mut()
             .filter_map(|argument| match argument {
-                RouteArgument::Bean(dependency) | RouteArgument::State(dependency) => {
-                    Some(&mut **dependency)
-                }
+                RouteArgument::Bean(dependency)
+                | RouteArgument::State(dependency)
+                | RouteArgument::Transaction {
+                    source: dependency, ..
+                } => Some(&mut **dependency),
                 _ => None,
             });
-        injected.chain(&mut self.state)
+        injected.chain(&mut self.cache).chain(&mut self.state)
     }
 
     /// Its policy, unless anyone may call it.

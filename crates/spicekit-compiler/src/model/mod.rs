@@ -5,11 +5,14 @@
 
 mod features;
 mod http;
+mod methods;
 mod provenance;
 mod stacks;
 
 pub use features::{Features, Purpose, Requirement};
-pub use http::{Policy, Route, RouteArgument};
+pub use http::{KeyPart, Policy, Route, RouteArgument};
+pub(crate) use methods::cache_keys;
+pub use methods::{Duty, Facility, Input, Job, Method, Schedule, Trigger};
 pub use provenance::{Omission, Provenance, Reason, Rival, StackId};
 use serde::{Serialize, Serializer};
 use spicekit_source::{Symbol, Type};
@@ -103,6 +106,12 @@ pub struct Bean {
     pub on_stop: Option<Method>,
     /// The application's runner, if this bean has it.
     pub runner: Option<Method>,
+    /// Its jobs, workers and listeners.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub duties: Vec<Duty>,
+    /// What it is, if the compiler added it for an annotation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub facility: Option<Facility>,
     /// Its installation, if it is a default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,
@@ -189,33 +198,6 @@ pub struct Call {
     pub fallible: bool,
 }
 
-/// A method of a singleton that Spicekit calls.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Method {
-    /// The method.
-    pub declaration: Declaration,
-    /// The call.
-    pub call: Call,
-    /// How it takes the bean: [`Access::Borrowed`] or [`Access::Shared`].
-    pub receiver: Access,
-    /// What it takes after the bean.
-    pub inputs: Vec<Input>,
-    /// Whether it returns an `ExitCode` rather than nothing.
-    pub returns_exit_code: bool,
-}
-
-/// Something that the run time hands to a [`Method`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-pub enum Input {
-    /// A `CancellationToken`.
-    Cancellation,
-    /// The remaining command-line arguments, as a `Vec<String>`.
-    Arguments,
-    /// The runner's `Host`.
-    Host,
-}
-
 /// A parameter, field or receiver that is injected.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -298,6 +280,9 @@ pub struct Setting {
     pub secret: bool,
     /// The first paragraph of its doc comment.
     pub about: String,
+    /// Whether the compiler made it for a job, a worker or a cache, and so no bean binds it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_generated: bool,
     /// The field or parameter. A built-in setting has none.
     #[serde(skip)]
     pub site: Option<Site>,
@@ -366,11 +351,12 @@ impl Model {
 
     /// Every annotated item that generated code calls.
     pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
-        let methods = self
-            .beans
-            .iter()
-            .flat_map(|bean| [&bean.on_start, &bean.on_stop, &bean.runner])
-            .flatten();
+        let methods = self.beans.iter().flat_map(|bean| {
+            let hooks = [&bean.on_start, &bean.on_stop, &bean.runner]
+                .into_iter()
+                .flatten();
+            hooks.chain(bean.duties.iter().map(|duty| &duty.method))
+        });
         let beans = self.beans.iter().map(|bean| &bean.declaration);
         beans
             .chain(methods.map(|method| &method.declaration))
@@ -401,7 +387,7 @@ impl Bean {
 
     /// Whether it has something to run, even if no other bean uses it.
     pub fn acts(&self) -> bool {
-        self.on_start.is_some() || self.runner.is_some()
+        self.on_start.is_some() || self.runner.is_some() || !self.duties.is_empty()
     }
 
     /// Whether this is its name or one of its aliases.

@@ -3,7 +3,7 @@
 use super::{
     arguments::{Handle, Locals},
     code::{self, Code, call, chain, list, string, tuple},
-    methods,
+    facilities, methods,
     phases::{OUTCOME, PARAMETERS, step_effects},
     spelling::plain,
     stacks,
@@ -15,6 +15,7 @@ pub(super) fn write(out: &mut Writer, model: &Model, bean: &Bean, constructor: &
     let (slot, symbol) = (bean.slot(), &bean.declaration.symbol);
     let (is_async, fallible) = step_effects(bean);
     out.line(match bean.options.scope {
+        _ if bean.facility.is_some() => format!("/// Builds the handle of `{}`.", symbol.label()),
         Scope::Singleton if bean.deferred => format!(
             "/// Prepares `{}`, which is built on first use.",
             symbol.label()
@@ -56,11 +57,14 @@ pub(super) fn write(out: &mut Writer, model: &Model, bean: &Bean, constructor: &
 
 fn write_now(out: &mut Writer, model: &Model, bean: &Bean, constructor: &Constructor) {
     let mut built = write_construction(out, &mut Locals::new(model), bean, constructor, "assembly");
-    if bean.on_start.is_some() || bean.runner.is_some() {
+    if bean.on_start.is_some()
+        || bean.runner.is_some()
+        || bean.duties.iter().any(|duty| duty.switch().is_some())
+    {
         if !constructor.returns_arc {
             out.assign("let bean", &std::mem::replace(&mut built, "bean".into()));
         }
-        methods::write(out, bean);
+        methods::write(out, model, bean);
     }
     write_provide(out, bean.slot(), built);
 }
@@ -112,6 +116,10 @@ fn write_construction(
         .iter()
         .map(|dependency| locals.bind(out, dependency))
         .collect();
+    if let Some(facility) = &bean.facility {
+        facilities::write(out, locals.model, bean, facility, &arguments);
+        return "Arc::new(bean)".into();
+    }
     let function = plain(&constructor.call.path);
     let mut value = match locals.model.stack_handle(bean) {
         Some(handle) => stacks::construction(out, handle, bean, &function, &arguments),

@@ -4,6 +4,7 @@ use super::{
     Surroundings,
     arguments::Locals,
     code::{call, string},
+    facilities,
     writer::Writer,
 };
 use crate::model::{Model, Purpose};
@@ -42,6 +43,10 @@ pub(super) fn module(model: &Model, surroundings: &Surroundings) -> Writer {
     if !model.routes.is_empty() {
         modules.push("routes");
     }
+    let submits = facilities::has_tasks(model);
+    if submits {
+        modules.push("submit");
+    }
     if !model.stacks.is_empty() {
         modules.push("stacks");
     }
@@ -51,6 +56,10 @@ pub(super) fn module(model: &Model, surroundings: &Surroundings) -> Writer {
     }
     out.gap();
     out.line("pub use components::Components;");
+    if submits {
+        out.line("#[allow(unused_imports)]");
+        out.line("pub use submit::Submit;");
+    }
     out.gap();
     out.line(
         "/// The application, for tests and for embedding. Start with `Application::builder()`.",
@@ -107,15 +116,25 @@ pub(super) fn application(model: &Model, surroundings: &Surroundings) -> Writer 
             &["&mut self", "assembly: &mut Assembly"],
             Some("Result<Self::Http, Cause>"),
             |out| {
-                let layers = model.requirement(Purpose::TracingLayers);
-                if layers.is_none() && !model.serves_http() {
+                let setters = [
+                    (Purpose::JobLock, "assembly.job_lock"),
+                    (Purpose::TracingLayers, "assembly.tracing_layers"),
+                ];
+                let given: Vec<_> = setters
+                    .into_iter()
+                    .filter_map(|(purpose, setter)| Some((model.requirement(purpose)?, setter)))
+                    .collect();
+                if given.is_empty() && !model.serves_http() {
                     return out.line("super::assembly::construct(self, assembly).await");
                 }
                 out.line("super::assembly::construct(self, assembly).await?;");
-                if let Some(layers) = layers {
+                if !given.is_empty() {
                     out.line("let beans = &*self;");
-                    let layers = Locals::new(model).bind(out, layers);
-                    out.expression(&call("assembly.tracing_layers", [layers]), ";");
+                }
+                let mut locals = Locals::new(model);
+                for (dependency, setter) in given {
+                    let argument = locals.bind(out, dependency);
+                    out.expression(&call(setter, [argument]), ";");
                 }
                 out.line(if model.serves_http() {
                     "super::http::install(self, assembly)"

@@ -19,6 +19,12 @@ const SETTERS: [(Purpose, &str); 4] = [
     (Purpose::SessionKeys, "server.session_keys"),
 ];
 
+/// The methods of the management endpoints that take beans.
+const MANAGEMENT_SETTERS: [(Purpose, &str); 2] = [
+    (Purpose::HealthChecks, "management.health_checks"),
+    (Purpose::MetricSources, "management.metric_sources"),
+];
+
 pub(super) fn render(model: &Model, surroundings: &Surroundings) -> Option<Writer> {
     if !model.serves_http() {
         return None;
@@ -27,8 +33,8 @@ pub(super) fn render(model: &Model, surroundings: &Surroundings) -> Option<Write
     modules.sort();
     let mut purposes = SETTERS
         .iter()
-        .map(|(purpose, _)| *purpose)
-        .chain([Purpose::HealthChecks]);
+        .chain(&MANAGEMENT_SETTERS)
+        .map(|(purpose, _)| *purpose);
     let takes_beans =
         !modules.is_empty() || purposes.any(|purpose| model.requirement(purpose).is_some());
     let parameters = [
@@ -84,12 +90,11 @@ fn write_management(out: &mut Writer, locals: &mut Locals<'_>, application: &str
         "exposed".to_owned(),
     ];
     out.assign("let management", &call("Management::new", arguments));
-    if let Some(checks) = model.requirement(Purpose::HealthChecks) {
-        let checks = locals.bind(out, checks);
-        out.assign(
-            "let management",
-            &call("management.health_checks", [checks]),
-        );
+    for (purpose, setter) in MANAGEMENT_SETTERS {
+        if let Some(dependency) = model.requirement(purpose) {
+            let argument = locals.bind(out, dependency);
+            out.assign("let management", &call(setter, [argument]));
+        }
     }
     if exposed.iter().any(|name| name == "openapi") {
         out.line("let management = management.openapi(include_str!(\"artifacts/openapi.json\"));");

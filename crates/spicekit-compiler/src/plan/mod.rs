@@ -10,7 +10,9 @@ mod code;
 mod components;
 mod demand;
 mod entry;
+mod facilities;
 mod guard;
+mod handlers;
 mod http;
 mod methods;
 mod phases;
@@ -107,6 +109,7 @@ fn overall_files(model: &Model, units: &units::Units, surroundings: &Surrounding
         phases::render(model, units, &phases),
         guard::render(surroundings),
     ];
+    files.extend(facilities::render_submit(model));
     files.extend(http::render(model, surroundings));
     files
 }

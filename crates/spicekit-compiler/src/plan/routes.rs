@@ -2,13 +2,13 @@
 
 use super::{
     arguments::Locals,
-    code::{Code, call, list, string},
-    spelling::plain,
+    code::{call, list, string},
+    handlers,
     writer::Writer,
 };
 use crate::{
     identifiers::{short_digest, snake},
-    model::{Model, Policy, Route, RouteArgument},
+    model::{Model, Policy, Route},
 };
 
 pub(super) fn render(model: &Model, facade: &str) -> Vec<Writer> {
@@ -66,7 +66,7 @@ fn adapter(model: &Model, facade: &str, module: &str, route: &Route) -> Writer {
         out.function("pub(crate) fn route", &[parameter], Some("Route"), |out| {
             let mut locals = Locals::new(model);
             let state = route.state.as_ref().map(|state| locals.bind(out, state));
-            let is_scoped = write_handler(out, &mut locals, facade, route);
+            let is_scoped = handlers::write(out, &mut locals, facade, route);
             let constructor = if state.is_some() {
                 "Route::with_state"
             } else {
@@ -98,82 +98,6 @@ fn adapter(model: &Model, facade: &str, module: &str, route: &Route) -> Writer {
         });
     });
     out
-}
-
-/// Writes `let handler = …;`, and returns whether it takes the request's scope.
-fn write_handler(out: &mut Writer, locals: &mut Locals<'_>, facade: &str, route: &Route) -> bool {
-    for (name, handle) in locals.capture(route.injected(), "scope") {
-        out.assign(format!("let {name}"), &handle);
-    }
-    let resolves = route
-        .injected()
-        .any(|dependency| locals.needs_scope(dependency));
-    let is_scoped = resolves
-        || route
-            .arguments
-            .iter()
-            .any(|argument| matches!(argument, RouteArgument::Scope));
-    let extractors: Vec<_> = route
-        .arguments
-        .iter()
-        .filter_map(|argument| match argument {
-            RouteArgument::Extractor {
-                name,
-                reads_body,
-                validated,
-            } => Some((locals.names.claim(name), *reads_body, validated)),
-            _ => None,
-        })
-        .collect();
-    // axum wants the body last, wherever the user's function has it.
-    let mut parameters: Vec<(bool, &str)> = extractors
-        .iter()
-        .map(|(name, reads_body, _)| (*reads_body, name.as_str()))
-        .collect();
-    parameters.splice(0..0, is_scoped.then_some((false, "scope: RequestScope")));
-    parameters.sort_by_key(|(reads_body, _)| *reads_body);
-    let parameters: Vec<&str> = parameters.into_iter().map(|(_, name)| name).collect();
-
-    out.block(
-        format!(
-            "let handler = move |{}| async move {{",
-            parameters.join(", ")
-        ),
-        "};",
-        |out| {
-            let mut can_refuse = resolves;
-            for (name, _, validated) in &extractors {
-                // rustc decides whether the payload has rules, so that adding some needs no new wiring.
-                if let Some(ty) = validated {
-                    out.assign(format!("let {name}: {}", plain(&ty.spelling)), &name.into());
-                    out.expression(&call(format!("{facade}::web::validate!"), [name]), "?;");
-                    can_refuse = true;
-                }
-            }
-            let mut extracted = extractors.iter().map(|(name, ..)| Code::from(name));
-            let arguments: Vec<Code> = route
-                .arguments
-                .iter()
-                .filter_map(|argument| match argument {
-                    RouteArgument::Bean(dependency) => Some(locals.bind(out, dependency).into()),
-                    RouteArgument::State(dependency) => {
-                        Some(call("State", [locals.bind(out, dependency)]))
-                    }
-                    RouteArgument::Scope => Some("scope.clone()".into()),
-                    RouteArgument::Extractor { .. } => extracted.next(),
-                })
-                .collect();
-            out.assign(
-                "let response",
-                &call(plain(&route.call.path), arguments).awaited(route.call.is_async),
-            );
-            out.line(match can_refuse {
-                true => "Ok::<_, Problem>(IntoResponse::into_response(response))",
-                false => "IntoResponse::into_response(response)",
-            });
-        },
-    );
-    is_scoped
 }
 
 fn write_policy(out: &mut Writer, policy: &Policy) {

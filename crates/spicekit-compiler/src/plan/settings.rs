@@ -26,6 +26,13 @@ pub(super) fn constant_names(model: &Model) -> Vec<String> {
     model.settings.iter().map(name).collect()
 }
 
+/// A reference to the constant of a setting that the compiler made, from any generated file.
+pub(super) fn generated_constant(model: &Model, key: &str) -> String {
+    let mut named = model.settings.iter().zip(constant_names(model));
+    let name = named.find_map(|(setting, name)| (setting.key == key).then_some(name));
+    format!("&crate::spicegen::settings::{}", name.unwrap_or_default())
+}
+
 fn settings_of(bean: &Bean) -> &[SettingId] {
     match &bean.recipe {
         Recipe::Settings { fields, .. } => fields,
@@ -56,6 +63,16 @@ pub(super) fn render(model: &Model, units: &Units, facade: &str) -> Writer {
         )
     }));
 
+    let generated: Vec<_> = model
+        .settings
+        .iter()
+        .zip(&constants)
+        .filter(|(setting, _)| setting.is_generated)
+        .collect();
+    if !generated.is_empty() {
+        groups.push(list("&[", generated.iter().map(|(_, name)| *name), "]"));
+    }
+
     let mut out = Writer::new(
         "settings.rs",
         "settings",
@@ -65,6 +82,10 @@ pub(super) fn render(model: &Model, units: &Units, facade: &str) -> Writer {
         "pub(super) const SCHEMA: &[&[Setting]]",
         &list("&[", groups, "]"),
     );
+    for (setting, name) in generated {
+        out.gap();
+        write_constant(&mut out, setting, name);
+    }
     out.gap();
     let parameters = match bound.is_empty() {
         true => ["_: &mut Components", "_: &mut Binder<'_>"],
@@ -159,6 +180,10 @@ fn write_constant(out: &mut Writer, setting: &Setting, name: &str) {
             }
             if !setting.about.is_empty() {
                 out.line(format!("about: {},", string(&setting.about)));
+            }
+            if setting.is_generated {
+                let check = out.import("check");
+                out.line(format!("check: Some({check}::<{}>),", setting.type_name));
             }
             out.line("..Setting::DEFAULT");
         },

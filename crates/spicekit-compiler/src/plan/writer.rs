@@ -20,6 +20,7 @@ const IMPORTS: &[(&str, &[&str])] = &[
     ("std::collections", &["BTreeMap"]),
     ("std::process", &["ExitCode"]),
     ("std::sync", &["Arc"]),
+    ("std::time", &["Duration"]),
     (
         "spicekit::web",
         &[
@@ -38,11 +39,21 @@ const IMPORTS: &[(&str, &[&str])] = &[
     (
         "spicekit::wiring",
         &[
-            "Assembly", "Binder", "Cause", "Lifetime", "Logging", "Setting", "Wiring",
+            "Assembly", "Binder", "Cause", "Job", "Lifetime", "Logging", "Setting", "Wiring",
         ],
     ),
     ("spicekit::web::axum::extract", &["State"]),
-    ("spicekit", &["Lazy", "Provider", "Slot"]),
+    (
+        "spicekit",
+        &[
+            "Isolation",
+            "Lazy",
+            "Provider",
+            "Slot",
+            "SubmitError",
+            "TransactionOptions",
+        ],
+    ),
     ("crate::spicegen", &["Components"]),
 ];
 
@@ -145,6 +156,19 @@ impl Writer {
             self.line(format!("    {parameter},"));
         }
         self.block(format!("){output} {{"), "}", body);
+    }
+
+    /// Writes `head(parameters) -> output;`.
+    pub(super) fn signature(&mut self, head: &str, parameters: &[&str], output: &str) {
+        let signature = format!("{head}({}) -> {output};", parameters.join(", "));
+        if self.indent + width(&signature) <= MAX_WIDTH {
+            return self.line(signature);
+        }
+        self.block(format!("{head}("), &format!(") -> {output};"), |out| {
+            parameters
+                .iter()
+                .for_each(|parameter| out.line(format!("{parameter},")));
+        });
     }
 
     /// Writes `keyword condition { body }`.

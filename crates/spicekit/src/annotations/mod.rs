@@ -8,6 +8,7 @@ mod providers;
 mod routes;
 mod schemas;
 mod stacks;
+mod work;
 
 pub use lifecycle::*;
 pub use operations::*;
@@ -15,3 +16,4 @@ pub use providers::*;
 pub use routes::*;
 pub use schemas::*;
 pub use stacks::*;
+pub use work::*;

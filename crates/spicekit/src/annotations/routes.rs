@@ -118,3 +118,27 @@ pub const AUTHORIZE: Definition = Definition {
     }],
     ..Definition::DEFAULT
 };
+
+pub use spicekit_macros::inert as transactional;
+/// Runs a route in a transaction, which it takes as `&mut`. It commits if the route succeeds.
+pub const TRANSACTIONAL: Definition = Definition {
+    targets: &[Target::Method, Target::Function],
+    arguments: fields::TRANSACTION,
+    contributes: &[Template {
+        kind: Kind::Transaction,
+        fields: &[],
+    }],
+    ..Definition::DEFAULT
+};
+
+pub use spicekit_macros::inert as cacheable;
+/// Keeps the successful responses of a `GET` route, by its path, query and principal.
+pub const CACHEABLE: Definition = Definition {
+    targets: &[Target::Method, Target::Function],
+    arguments: fields::CACHE,
+    contributes: &[Template {
+        kind: Kind::Cache,
+        fields: &[],
+    }],
+    ..Definition::DEFAULT
+};

@@ -174,6 +174,8 @@ impl Builder<'_> {
             on_start: None,
             on_stop: None,
             runner: None,
+            duties: Vec::new(),
+            facility: None,
             provenance: None,
         };
         let id = self.model.beans.len();

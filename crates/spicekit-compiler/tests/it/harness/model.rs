@@ -16,6 +16,7 @@ pub(crate) fn application(application: &Application) -> String {
         beans,
         settings,
         routes,
+        duties,
         features,
         requirements,
         omissions,
@@ -184,12 +185,21 @@ fn routes(model: &Model) -> Vec<String> {
         ));
         lines.extend(route.arguments.iter().map(|argument| match argument {
             RouteArgument::Bean(wanted) => dependency(model, wanted),
+            RouteArgument::Transaction {
+                source,
+                isolation,
+                read_only,
+            } => format!(
+                "{}, to begin with {isolation:?}, read-only: {read_only}",
+                dependency(model, source)
+            ),
             RouteArgument::Scope => "  the request's scope".to_owned(),
             RouteArgument::State(wanted) => dependency(model, wanted) + " in State",
             RouteArgument::Extractor {
                 name,
                 reads_body,
                 validated,
+                ..
             } => format!(
                 "  {name} from the request{}{}",
                 if *reads_body { "'s body" } else { "" },
@@ -200,7 +210,13 @@ fn routes(model: &Model) -> Vec<String> {
                 },
             ),
         }));
-        lines.extend(route.state.iter().map(|state| dependency(model, state)));
+        lines.extend(
+            route
+                .cache
+                .iter()
+                .chain(&route.state)
+                .map(|state| dependency(model, state)),
+        );
         lines.extend(route.policy.iter().map(|policy| format!("  {policy:?}")));
     }
     lines
@@ -267,5 +283,17 @@ fn features(model: &Model) -> Vec<String> {
         .map(|name| format!("exposes {name}"));
     exposed
         .chain(model.features.logging.then(|| "logs".to_owned()))
+        .collect()
+}
+
+fn duties(model: &Model) -> Vec<String> {
+    let duties = model.beans.iter().flat_map(|bean| &bean.duties);
+    duties
+        .map(|duty| {
+            format!(
+                "{} runs {}: {:?}",
+                duty.name, duty.method.call.path, duty.trigger
+            )
+        })
         .collect()
 }

@@ -186,7 +186,9 @@ fn add_framework(builder: &mut CrateGraphBuilder, with_web: bool) -> CrateId {
     if with_web {
         builder
             .depend(facade, "spicekit_web", web)
-            .feature(facade, "web");
+            .feature(facade, "web")
+            .feature(core, "cache")
+            .feature(core, "logging");
     }
     facade
 }
