@@ -5,5 +5,7 @@
 pub mod inventory;
 pub mod money;
 pub mod orders;
+pub mod paging;
 pub mod payments;
+pub mod platform;
 pub mod spicegen; // Written by `spice generate`, and committed.

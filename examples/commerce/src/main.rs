@@ -1,6 +1,8 @@
 //! Serves the shop over HTTP.
 
-#[spicekit::application]
+#[spicekit::application(stack = commerce::platform::Platform)]
+#[spicekit::logging]
+#[spicekit::management(expose = [health, liveness, readiness, info, metrics, configprops, openapi])]
 fn main() -> std::process::ExitCode {
     commerce::spicegen::main()
 }

@@ -3,13 +3,15 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use spicekit::prelude::*;
+use spicekit::{HealthCheck, HealthFuture, prelude::*};
 
 use crate::money::Cents;
 
 /// The settings under `[payments]`.
 #[config(prefix = "payments")]
 pub struct PaymentSettings {
+    /// The shop's key at the card network. The simulated one takes none, or any `test_…`.
+    pub card_key: Option<Secret<String>>,
     /// How long the simulated card network takes to answer.
     #[setting(default = "0s")]
     pub card_latency: Duration,
@@ -34,14 +36,33 @@ pub trait Processor: Send + Sync {
 }
 
 /// Charges a card. It is `primary`, so a plain `Arc<dyn Processor>` gets this one.
-#[service(implements(Processor), primary)]
+#[service(implements(Processor, HealthCheck), primary)]
 pub struct CardProcessor {
     settings: Arc<PaymentSettings>,
+}
+
+impl CardProcessor {
+    fn sign_in(&self) -> Result<(), Declined> {
+        match &self.settings.card_key {
+            Some(key) if !key.expose().starts_with("test_") => Err(Declined(
+                "the card network does not know this shop".to_owned(),
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The shop is not ready while the card network turns it away.
+impl HealthCheck for CardProcessor {
+    fn check(&self) -> HealthFuture<'_> {
+        Box::pin(async { Ok(self.sign_in()?) })
+    }
 }
 
 #[async_trait]
 impl Processor for CardProcessor {
     async fn charge(&self, amount: Cents) -> Result<(), Declined> {
+        self.sign_in()?;
         tokio::time::sleep(self.settings.card_latency).await;
         let limit = self.settings.card_limit;
         if amount > limit {

@@ -1,13 +1,18 @@
 //! What the shop sells, and how much of it is left.
 
+mod controller;
 mod repository;
 
 use std::sync::Arc;
 
+use garde::Validate;
 use serde::{Deserialize, Serialize};
 use spicekit::prelude::*;
 
-pub use self::repository::{MemoryProducts, ProductRepository};
+pub use self::{
+    controller::{CatalogController, Filter},
+    repository::{MemoryProducts, ProductRepository},
+};
 use crate::money::Cents;
 
 /// The settings under `[inventory]`.
@@ -32,12 +37,14 @@ pub struct Product {
 }
 
 /// A quantity of one product.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, Validate)]
 #[serde(deny_unknown_fields)]
 pub struct Item {
     /// Which product.
+    #[garde(length(chars, min = 1, max = 100))]
     pub sku: String,
     /// How many.
+    #[garde(range(min = 1, max = 1000))]
     pub quantity: u64,
 }
 
@@ -88,20 +95,6 @@ impl Inventory {
             products: &*self.products,
             items,
         })
-    }
-}
-
-/// Serves the catalog.
-#[controller]
-pub struct CatalogController {
-    products: Arc<dyn ProductRepository>,
-}
-
-impl CatalogController {
-    /// List every product, with its price and stock.
-    #[get("/catalog")]
-    pub async fn list(&self) -> Json<Vec<Product>> {
-        Json(self.products.all())
     }
 }
 

@@ -8,13 +8,14 @@ use std::{
 use spicekit::prelude::*;
 
 use super::{Item, OutOfStock, Product};
+use crate::paging::{Page, Paging};
 
 /// Stores products.
 pub trait ProductRepository: Send + Sync {
     /// Adds a product, or replaces the one with its SKU.
     fn add(&self, product: Product);
-    /// Every product, by SKU.
-    fn all(&self) -> Vec<Product>;
+    /// The products whose name has this text in it, whatever its case, by SKU.
+    fn search(&self, text: &str, paging: Paging) -> Page<Product>;
     /// One product.
     fn find(&self, sku: &str) -> Option<Product>;
     /// Takes all of the items out of stock in one step, or changes nothing.
@@ -44,8 +45,10 @@ impl ProductRepository for MemoryProducts {
         self.lock().insert(product.sku.clone(), product);
     }
 
-    fn all(&self) -> Vec<Product> {
-        self.lock().values().cloned().collect()
+    fn search(&self, text: &str, paging: Paging) -> Page<Product> {
+        let text = text.to_lowercase();
+        let matches = |product: &&Product| product.name.to_lowercase().contains(&text);
+        paging.cut(self.lock().values().filter(matches))
     }
 
     fn find(&self, sku: &str) -> Option<Product> {

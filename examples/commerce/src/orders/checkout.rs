@@ -26,8 +26,8 @@ pub struct Checkout {
 
 impl Checkout {
     /// Prices the order, reserves its stock and takes the payment.
-    pub async fn place(&self, order: NewOrder) -> Result<Order, OrderError> {
-        validate(&order.items)?;
+    pub async fn place(&self, customer: &str, order: NewOrder) -> Result<Order, OrderError> {
+        refuse_repeats(&order.items)?;
         let total = self.total(&order.items)?;
         let processor = match order.payment {
             PaymentMethod::Card => &self.card,
@@ -39,7 +39,7 @@ impl Checkout {
         processor.charge(total).await?;
         // Nothing is awaited from here on, so a paid order is always recorded.
         reservation.commit();
-        Ok(self.orders.add(order, total))
+        Ok(self.orders.add(customer, order, total))
     }
 
     fn total(&self, items: &[Item]) -> Result<Cents, OrderError> {
@@ -58,31 +58,17 @@ impl Checkout {
     }
 }
 
-fn validate(items: &[Item]) -> Result<(), OrderError> {
-    if items.is_empty() {
-        return Err(OrderError::Empty);
-    }
+fn refuse_repeats(items: &[Item]) -> Result<(), OrderError> {
     let mut seen = HashSet::new();
-    for item in items {
-        if item.quantity == 0 {
-            return Err(OrderError::ZeroQuantity(item.sku.clone()));
-        }
-        if !seen.insert(&item.sku) {
-            return Err(OrderError::Repeated(item.sku.clone()));
-        }
+    match items.iter().find(|item| !seen.insert(&item.sku)) {
+        Some(item) => Err(OrderError::Repeated(item.sku.clone())),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 /// Why an order was not placed.
 #[derive(Debug, thiserror::Error)]
 pub enum OrderError {
-    /// It has no items.
-    #[error("an order needs at least one item")]
-    Empty,
-    /// It asks for none of a product.
-    #[error("the quantity of `{0}` must be at least 1")]
-    ZeroQuantity(String),
     /// It lists a product twice.
     #[error("`{0}` is listed twice; list it once, with the whole quantity")]
     Repeated(String),

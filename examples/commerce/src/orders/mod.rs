@@ -5,6 +5,7 @@ mod controller;
 pub mod pricing;
 mod repository;
 
+use garde::Validate;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -15,13 +16,15 @@ pub use self::{
 use crate::{inventory::Item, money::Cents};
 
 /// What a customer asks for.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, Validate)]
 #[serde(deny_unknown_fields)]
 pub struct NewOrder {
-    /// At least one item, and each product at most once.
+    /// What to buy, with each product at most once.
+    #[garde(length(min = 1, max = 20), dive)]
     pub items: Vec<Item>,
     /// How to pay.
     #[serde(default)]
+    #[garde(skip)]
     pub payment: PaymentMethod,
 }
 
@@ -41,6 +44,8 @@ pub enum PaymentMethod {
 pub struct Order {
     /// Counts up from 1.
     pub id: u64,
+    /// Who placed it: the subject of their token.
+    pub customer: String,
     /// What was bought.
     pub items: Vec<Item>,
     /// How it was paid.

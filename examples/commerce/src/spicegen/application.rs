@@ -4,8 +4,10 @@
 
 #![cfg_attr(rustfmt, rustfmt::skip)]
 
+use std::sync::Arc;
+
 use spicekit::web::Http;
-use spicekit::wiring::{Assembly, Binder, Cause, Setting, Wiring};
+use spicekit::wiring::{Assembly, Binder, Cause, Logging, Setting, Wiring};
 
 use crate::spicegen::Components;
 
@@ -14,6 +16,7 @@ impl Wiring for Components {
 
     const NAME: &'static str = "commerce";
     const VERSION: &'static str = env!("CARGO_PKG_VERSION");
+    const LOGGING: Option<Logging> = Some(Logging::TRACING);
     const SETTINGS: &'static [&'static [Setting]] = super::settings::SCHEMA;
 
     fn demand(&self) {
@@ -26,6 +29,9 @@ impl Wiring for Components {
 
     async fn construct(&mut self, assembly: &mut Assembly) -> Result<Self::Http, Cause> {
         super::assembly::construct(self, assembly).await?;
+        let beans = &*self;
+        let layers: Vec<Arc<spicekit::TracingLayer>> = vec![beans.otel_layer.get()];
+        assembly.tracing_layers(layers);
         super::http::install(self, assembly)
     }
 }

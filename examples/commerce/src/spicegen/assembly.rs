@@ -12,14 +12,17 @@ pub(super) async fn construct(
     beans: &mut Components,
     assembly: &mut Assembly,
 ) -> Result<(), Cause> {
-    from_memory_products(beans, assembly)?;
+    Box::pin(from_memory_products(beans, assembly)).await?;
     Ok(())
 }
 
-fn from_memory_products(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
+async fn from_memory_products(
+    beans: &mut Components,
+    assembly: &mut Assembly,
+) -> Result<(), Cause> {
     super::sources::inventory_repository::memory_products(beans, assembly);
-    super::sources::inventory::catalog_controller(beans, assembly);
     super::sources::inventory::inventory(beans, assembly);
+    super::sources::inventory_controller::catalog_controller(beans, assembly);
     super::sources::orders_pricing::bulk_discount(beans, assembly);
     super::sources::orders_pricing::shipping(beans, assembly);
     super::sources::orders_repository::memory_orders(beans, assembly);
@@ -27,5 +30,11 @@ fn from_memory_products(beans: &mut Components, assembly: &mut Assembly) -> Resu
     super::sources::payments::invoice_processor(beans, assembly);
     super::sources::orders_checkout::checkout(beans, assembly);
     super::sources::orders_controller::order_controller(beans, assembly);
+    super::sources::platform::no_store(beans, assembly);
+    super::sources::spicekit_oidc_authenticator::oidc_authenticator(beans, assembly)?;
+    super::sources::spicekit_oidc_middleware::oidc_authentication(beans, assembly);
+    super::sources::spicekit_otel_traces::otel_traces(beans, assembly).await?;
+    super::sources::spicekit_otel_request_spans::otel_request_spans(beans, assembly);
+    super::sources::spicekit_otel_traces::otel_layer(beans, assembly);
     Ok(())
 }

@@ -10,11 +10,21 @@ use crate::spicegen::Components;
 
 pub(super) fn mark(beans: &Components) {
     pin(&beans.catalog_controller);
+    pin(&beans.health_check);
+    pin(&beans.no_store);
+    pin(&beans.oidc_authentication);
     pin(&beans.order_controller);
+    pin(&beans.otel_layer);
+    pin(&beans.otel_request_spans);
     from_memory_products(beans);
 }
 
 fn from_memory_products(beans: &Components) {
+    needs! { beans.otel_layer => otel_traces }
+    needs! { beans.otel_request_spans => otel_traces }
+    needs! { beans.otel_traces => otel_settings }
+    needs! { beans.oidc_authentication => oidc_authenticator }
+    needs! { beans.oidc_authenticator => oidc_settings }
     needs! { beans.order_controller => checkout, order_repository }
     needs! { beans.checkout =>
         bulk_discount_as_pricing_rule,
@@ -27,11 +37,12 @@ fn from_memory_products(beans: &Components) {
     needs! { beans.invoice_processor_as_processor => invoice_processor }
     needs! { beans.invoice_processor => payment_settings }
     needs! { beans.processor => card_processor }
+    needs! { beans.health_check => card_processor }
     needs! { beans.card_processor => payment_settings }
     needs! { beans.order_repository => memory_orders }
     needs! { beans.shipping_as_pricing_rule => shipping }
     needs! { beans.bulk_discount_as_pricing_rule => bulk_discount }
-    needs! { beans.inventory => inventory_settings, product_repository }
     needs! { beans.catalog_controller => product_repository }
+    needs! { beans.inventory => inventory_settings, product_repository }
     needs! { beans.product_repository => memory_products }
 }

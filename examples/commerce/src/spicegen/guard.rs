@@ -6,17 +6,33 @@
 
 spicekit::wiring::guard! {
     version 1;
-    manifest "Cargo.toml" "cbf29ce484222325";
+    manifest "../../packages/spicekit-oidc/Cargo.toml" "cbf29ce484222325";
+    manifest "../../packages/spicekit-otel/Cargo.toml" "cbf29ce484222325";
+    manifest "Cargo.toml" "8c60025584539d12";
+    crate "../../packages/spicekit-oidc/src/lib.rs" {
+        "authenticator.rs" "2e24b150d4c2d902";
+        "lib.rs" "48997ae1541e9060";
+        "middleware.rs" "622e1d4c34c6bf15";
+        "settings.rs" "ff38d33b388a1040";
+    }
+    crate "../../packages/spicekit-otel/src/lib.rs" {
+        "lib.rs" "810806a6b46df461";
+        "request_spans.rs" "ac71d6d96dd748f7";
+        "settings.rs" "22405f42c36016b9";
+        "traces.rs" "3c006d00875081c5";
+    }
     crate "src/lib.rs" {
-        "inventory/mod.rs" "46f1bd1ca5b2f2b7";
+        "inventory/controller.rs" "c2d9d479b1c08000";
+        "inventory/mod.rs" "94ac18c653242241";
         "inventory/repository.rs" "1faa9d1f331389d8";
         "orders/checkout.rs" "28c3649047be94df";
-        "orders/controller.rs" "6e301dd2bbe7d194";
+        "orders/controller.rs" "a4539b048cceb138";
         "orders/pricing.rs" "3db149b1def71ef4";
         "orders/repository.rs" "202614b74873ab2f";
-        "payments.rs" "861aa7098add8082";
+        "payments.rs" "0c26fe7752f7497b";
+        "platform.rs" "12e76b32f80ce632";
     }
     crate "src/main.rs" {
-        "main.rs" "1205e2cb21c3f2a6";
+        "main.rs" "c281c2accec8cc57";
     }
 }

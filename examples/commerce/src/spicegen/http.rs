@@ -4,15 +4,40 @@
 
 #![cfg_attr(rustfmt, rustfmt::skip)]
 
-use spicekit::web::{Http, Server};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use spicekit::web::{Actuator, Http, Management, Server};
 use spicekit::wiring::{Assembly, Cause};
 
 use crate::spicegen::Components;
 
 pub(super) fn install(beans: &Components, assembly: &mut Assembly) -> Result<Http, Cause> {
     let mut server = Server::new();
-    server.route(super::routes::catalog_controller_list_388973::route(beans));
+    server.log_requests();
+    let observers: Vec<Arc<dyn spicekit::web::HttpObserver>> = vec![beans.otel_request_spans.get()];
+    server.observers(observers);
+    let middleware: Vec<Arc<spicekit::web::Middleware>> =
+        vec![beans.oidc_authentication.get(), beans.no_store.get()];
+    server.middleware(middleware);
+    let exposed = &[
+        Actuator::Configprops,
+        Actuator::Health,
+        Actuator::Info,
+        Actuator::Liveness,
+        Actuator::Metrics,
+        Actuator::Openapi,
+        Actuator::Readiness,
+    ];
+    let management = Management::new("commerce", env!("CARGO_PKG_VERSION"), exposed);
+    let checks: BTreeMap<String, Arc<dyn spicekit::HealthCheck>> =
+        BTreeMap::from([("card_processor".to_owned(), beans.health_check.get())]);
+    let management = management.health_checks(checks);
+    let management = management.openapi(include_str!("artifacts/openapi.json"));
+    server.management(management);
+    server.route(super::routes::catalog_controller_list_e6394c::route(beans));
     server.route(super::routes::order_controller_find_890942::route(beans));
+    server.route(super::routes::order_controller_list_c8f5e7::route(beans));
     server.route(super::routes::order_controller_place_f4caca::route(beans));
     server.install(assembly)
 }

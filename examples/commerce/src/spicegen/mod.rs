@@ -33,6 +33,7 @@ mod proof;
 mod routes;
 mod settings;
 mod sources;
+mod stacks;
 
 pub use components::Components;
 

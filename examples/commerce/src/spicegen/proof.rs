@@ -39,3 +39,19 @@ impl Key<0x47d1b125> for dyn crate::orders::pricing::PricingRule {}
 const _: fn() = one::<dyn crate::orders::pricing::PricingRule, _>;
 impl Key<0x9bcd666f> for dyn crate::payments::Processor {}
 const _: fn() = one::<dyn crate::payments::Processor, _>;
+impl Key<0xfdf44617> for dyn spicekit::HealthCheck {}
+const _: fn() = one::<dyn spicekit::HealthCheck, _>;
+impl Key<0xf3754f51> for dyn spicekit::web::HttpObserver {}
+const _: fn() = one::<dyn spicekit::web::HttpObserver, _>;
+impl Key<0x554c36c4> for spicekit::TracingLayer {}
+const _: fn() = one::<spicekit::TracingLayer, _>;
+impl Key<0xecb77566> for spicekit::web::Middleware {}
+const _: fn() = one::<spicekit::web::Middleware, _>;
+impl Key<0xc3a53fdb> for spicekit_oidc::Authenticator {}
+const _: fn() = one::<spicekit_oidc::Authenticator, _>;
+impl Key<0x53e7420b> for spicekit_oidc::OidcSettings {}
+const _: fn() = one::<spicekit_oidc::OidcSettings, _>;
+impl Key<0xfcce5aad> for spicekit_otel::OtelSettings {}
+const _: fn() = one::<spicekit_otel::OtelSettings, _>;
+impl Key<0x1816d33d> for spicekit_otel::Traces {}
+const _: fn() = one::<spicekit_otel::Traces, _>;

@@ -10,9 +10,34 @@ use crate::spicegen::Components;
 
 pub(super) const SCHEMA: &[&[Setting]] = &[
     spicekit::wiring::SETTINGS,
+    spicekit::wiring::LOGGING_SETTINGS,
     spicekit::web::SETTINGS,
+    spicekit::web::MANAGEMENT_SETTINGS,
     &[super::sources::inventory::INVENTORY_OPENING_STOCK],
     &[
+        super::sources::spicekit_oidc_settings::OIDC_ISSUER,
+        super::sources::spicekit_oidc_settings::OIDC_AUDIENCE,
+        super::sources::spicekit_oidc_settings::OIDC_JWKS_URL,
+        super::sources::spicekit_oidc_settings::OIDC_JWKS_FILE,
+        super::sources::spicekit_oidc_settings::OIDC_ALGORITHMS,
+        super::sources::spicekit_oidc_settings::OIDC_ROLE_CLAIMS,
+        super::sources::spicekit_oidc_settings::OIDC_SCOPE_CLAIMS,
+        super::sources::spicekit_oidc_settings::OIDC_LEEWAY,
+        super::sources::spicekit_oidc_settings::OIDC_REFRESH_INTERVAL,
+        super::sources::spicekit_oidc_settings::OIDC_REFETCH_COOLDOWN,
+        super::sources::spicekit_oidc_settings::OIDC_FETCH_TIMEOUT,
+        super::sources::spicekit_oidc_settings::OIDC_DEVELOPMENT,
+        super::sources::spicekit_oidc_settings::OIDC_DEVELOPMENT_PORT,
+    ],
+    &[
+        super::sources::spicekit_otel_settings::OTEL_ENDPOINT,
+        super::sources::spicekit_otel_settings::OTEL_HEADERS,
+        super::sources::spicekit_otel_settings::OTEL_SERVICE_NAME,
+        super::sources::spicekit_otel_settings::OTEL_SAMPLING_RATIO,
+        super::sources::spicekit_otel_settings::OTEL_FLUSH_TIMEOUT,
+    ],
+    &[
+        super::sources::payments::PAYMENTS_CARD_KEY,
         super::sources::payments::PAYMENTS_CARD_LATENCY,
         super::sources::payments::PAYMENTS_CARD_LIMIT,
         super::sources::payments::PAYMENTS_INVOICE_MINIMUM,
@@ -23,6 +48,14 @@ pub(super) fn bind(beans: &mut Components, binder: &mut Binder<'_>) {
     binder.bind(
         &mut beans.inventory_settings,
         super::sources::inventory::inventory_settings,
+    );
+    binder.bind(
+        &mut beans.oidc_settings,
+        super::sources::spicekit_oidc_settings::oidc_settings,
+    );
+    binder.bind(
+        &mut beans.otel_settings,
+        super::sources::spicekit_otel_settings::otel_settings,
     );
     binder.bind(
         &mut beans.payment_settings,

@@ -1,5 +1,6 @@
 //! The routes and the rules behind them.
 
+use expect_test::expect;
 use serde_json::{Value, json};
 
 use crate::shop::Shop;
@@ -11,19 +12,63 @@ fn refusal((status, problem): (u16, Value)) -> (u16, String) {
 
 #[tokio::test]
 async fn the_start_hook_fills_the_catalog() {
-    let catalog = json!([
+    let products = json!([
         { "sku": "cardamom", "name": "Green cardamom, 50 g", "price": 650, "available": 10 },
         { "sku": "pepper", "name": "Black pepper, 100 g", "price": 425, "available": 10 },
         { "sku": "saffron", "name": "Saffron threads, 5 g", "price": 4900, "available": 10 },
     ]);
+    let catalog = json!({ "items": products, "total": 3 });
     assert_eq!(Shop::open().await.get("/catalog").await, (200, catalog));
+}
+
+#[tokio::test]
+async fn the_catalog_is_filtered_and_paged() {
+    let shop = Shop::open().await;
+    for (query, skus, total) in [
+        ("limit=2", vec!["cardamom", "pepper"], 3),
+        ("limit=2&offset=2", vec!["saffron"], 3),
+        ("offset=4294967295", vec![], 3),
+        ("name=BLACK", vec!["pepper"], 1),
+        ("name=0+g&offset=1", vec!["pepper"], 2),
+    ] {
+        let (status, page) = shop.get(&format!("/catalog?{query}")).await;
+        let items = page["items"].as_array().unwrap().iter();
+        let found: Vec<_> = items.map(|item| item["sku"].as_str().unwrap()).collect();
+        assert_eq!(
+            (status, found, &page["total"]),
+            (200, skus, &json!(total)),
+            "{query}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_value_that_breaks_a_rule_is_named() {
+    let shop = Shop::open().await;
+    let responses = [
+        shop.get("/catalog?limit=many").await,
+        shop.get("/catalog?limit=101").await,
+        shop.order(json!({ "items": [] })).await,
+        shop.order(json!({ "items": [{ "sku": "", "quantity": 0 }] }))
+            .await,
+        shop.order(json!({ "items": [{ "sku": "pepper" }] })).await,
+    ];
+    let faults = responses.map(|(status, problem)| format!("{status} {}\n", problem["errors"]));
+    expect![[r#"
+        400 [{"detail":"expected a whole number in the accepted range","parameter":"limit"}]
+        422 [{"detail":"greater than 100","parameter":"limit"}]
+        422 [{"detail":"length is lower than 1","pointer":"/items"}]
+        422 [{"detail":"lower than 1","pointer":"/items/0/quantity"},{"detail":"length is lower than 1","pointer":"/items/0/sku"}]
+        422 [{"detail":"a value is required","pointer":"/items/0/quantity"}]
+    "#]].assert_eq(&faults.concat());
 }
 
 #[tokio::test]
 async fn an_order_takes_stock_and_can_be_looked_up() {
     let shop = Shop::open().await;
     let items = json!([{ "sku": "pepper", "quantity": 2 }, { "sku": "saffron", "quantity": 1 }]);
-    let order = json!({ "id": 1, "items": items, "payment": "card", "total": 5750 });
+    let order =
+        json!({ "id": 1, "customer": "ada", "items": items, "payment": "card", "total": 5750 });
 
     assert_eq!(
         shop.order(json!({ "items": items })).await,
@@ -33,7 +78,7 @@ async fn an_order_takes_stock_and_can_be_looked_up() {
     assert_eq!(shop.stock().await, [10, 8, 9]);
     for id in [0, 2] {
         let response = shop.get(&format!("/orders/{id}")).await;
-        assert_eq!(refusal(response), (404, format!("there is no order {id}")));
+        assert_eq!(refusal(response), (404, format!("you have no order {id}")));
     }
 }
 
@@ -86,7 +131,7 @@ async fn the_payment_method_picks_the_processor() {
             .await,
         (
             201,
-            json!({ "id": 1, "items": large, "payment": "invoice", "total": 50332 })
+            json!({ "id": 1, "customer": "ada", "items": large, "payment": "invoice", "total": 50332 })
         )
     );
 }
@@ -96,12 +141,6 @@ async fn a_refused_order_says_why_and_takes_nothing() {
     let shop = Shop::open().await;
     let pepper = json!({ "sku": "pepper", "quantity": 1 });
     for (items, status, detail) in [
-        (json!([]), 422, "an order needs at least one item"),
-        (
-            json!([{ "sku": "pepper", "quantity": 0 }]),
-            422,
-            "the quantity of `pepper` must be at least 1",
-        ),
         (
             json!([pepper, pepper]),
             422,
@@ -111,11 +150,6 @@ async fn a_refused_order_says_why_and_takes_nothing() {
             json!([pepper, { "sku": "salt", "quantity": 1 }]),
             422,
             "`salt` is not in the catalog",
-        ),
-        (
-            json!([{ "sku": "pepper", "quantity": u64::MAX }]),
-            422,
-            "the total is too large",
         ),
         (
             json!([pepper, { "sku": "saffron", "quantity": 11 }]),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use commerce::{payments::Processor, spicegen::Application};
 use serde_json::Value;
+use spicekit::web::{Principal, TestClient};
 
 pub(crate) struct Shop(Application);
 
@@ -15,25 +16,35 @@ impl Shop {
 
     /// Opens with another processor in place of the card processor.
     pub(crate) async fn open_with(card: Arc<dyn Processor>) -> Self {
-        let builder =
-            Application::builder().overrides(|beans| beans.processor.set(card));
+        let builder = Application::builder().overrides(|beans| beans.processor.set(card));
         Self::start(builder).await
     }
 
     async fn start(builder: spicekit::ApplicationBuilder<commerce::spicegen::Components>) -> Self {
         // A passive application runs its hooks, but does not listen.
-        let application = builder.passive().build().await.unwrap();
+        let application = builder
+            .set("oidc.development", "true")
+            .set("oidc.development-port", "0")
+            .passive()
+            .build()
+            .await
+            .unwrap();
         application.start().await.unwrap();
         Self(application)
     }
 
+    pub(crate) fn client(&self) -> TestClient {
+        self.0.http().client()
+    }
+
     pub(crate) async fn get(&self, path: &str) -> (u16, Value) {
-        let response = self.0.http().client().get(path).await;
+        let response = self.client().get(path).principal(customer("ada")).await;
         (response.status().as_u16(), response.json())
     }
 
     pub(crate) async fn order(&self, order: Value) -> (u16, Value) {
-        let response = self.0.http().client().post("/orders").json(&order).await;
+        let request = self.client().post("/orders").json(&order);
+        let response = request.principal(customer("ada")).await;
         (response.status().as_u16(), response.json())
     }
 
@@ -42,9 +53,14 @@ impl Shop {
     }
 }
 
+/// A caller who may place orders and read them. A test needs no token for that.
+pub(crate) fn customer(name: &str) -> Principal {
+    Principal::new(name).with_scopes(["orders:read", "orders:write"])
+}
+
 /// How much cardamom, pepper and saffron a catalog shows.
 pub(crate) fn stock_in(catalog: &Value) -> Vec<u64> {
-    let products = catalog.as_array().unwrap().iter();
+    let products = catalog["items"].as_array().unwrap().iter();
     products
         .map(|product| product["available"].as_u64().unwrap())
         .collect()

@@ -1,126 +1,117 @@
-//! The built program with a request in flight, over a real connection.
+//! The built program with requests in flight.
 
 use std::{
-    io::{BufRead, BufReader, Read, Write},
+    io::{ErrorKind, Write},
     net::TcpStream,
-    process::{Child, ChildStderr, Stdio},
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
     thread,
-    time::Duration,
 };
 
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::{Value, json};
 
-use crate::{process::commerce, shop::stock_in};
+use crate::{
+    server::{Server, Site, events, receive, request, wait_until},
+    shop::stock_in,
+};
 
-struct Server {
-    child: Child,
-    log: BufReader<ChildStderr>,
-    address: String,
+const ORDER: &str = r#"{"items": [{"sku": "pepper", "quantity": 1}]}"#;
+
+fn wait_for_stock(server: &Server, expected: [u64; 3]) {
+    wait_until(&format!("the stock is {expected:?}"), || {
+        stock_in(&server.shop.get("/catalog", "").json()) == expected
+    });
 }
 
-impl Server {
-    fn start(card_latency: &str) -> Self {
-        let mut child = commerce()
-            .env("SPICE_PAYMENTS_CARD_LATENCY", card_latency)
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut log = BufReader::new(child.stderr.take().unwrap());
-        let address = (&mut log)
-            .lines()
-            .find_map(|line| {
-                Some(
-                    line.unwrap()
-                        .split_once("listening on http://")?
-                        .1
-                        .to_owned(),
-                )
-            })
-            .expect("the server ended before it listened");
-        Self {
-            child,
-            log,
-            address,
-        }
-    }
-
-    /// Sends a request, and leaves its response to be read.
-    fn send(&self, method_and_path: &str, body: &str) -> TcpStream {
-        let mut connection = TcpStream::connect(&self.address).unwrap();
-        let request = format!(
-            "{method_and_path} HTTP/1.1\r\nHost: shop\r\nConnection: close\r\n\
-             Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",
-            body.len()
-        );
-        connection.write_all(request.as_bytes()).unwrap();
-        connection
-    }
-
-    /// Orders one pepper, and returns once it is reserved and its payment is under way.
-    fn begin_order(&self) -> TcpStream {
-        let order = self.send(
-            "POST /orders",
-            r#"{"items": [{"sku": "pepper", "quantity": 1}]}"#,
-        );
-        self.wait_for_stock([25, 24, 25]);
-        order
-    }
-
-    fn wait_for_stock(&self, expected: [u64; 3]) {
-        for _ in 0..3_000 {
-            if stock_in(&receive(self.send("GET /catalog", "")).1) == expected {
-                return;
-            }
-            thread::sleep(Duration::from_millis(10));
-        }
-        panic!("the stock never became {expected:?}");
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        // A failed test must not leave its server running.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
-fn receive(mut connection: TcpStream) -> (String, Value) {
-    let mut response = String::new();
-    connection.read_to_string(&mut response).unwrap();
-    let (head, body) = response.split_once("\r\n\r\n").unwrap();
-    (
-        head.lines().next().unwrap().to_owned(),
-        serde_json::from_str(body).unwrap(),
-    )
-}
-
-#[test]
-fn sigterm_lets_a_request_in_flight_finish_and_exits_0() {
-    let mut server = Server::start("1s");
-    let in_flight = server.begin_order();
-    kill_process(Pid::from_child(&server.child), Signal::TERM).unwrap();
-
-    let order = json!({ "id": 1, "items": [{ "sku": "pepper", "quantity": 1 }], "payment": "card", "total": 920 });
-    assert_eq!(
-        receive(in_flight),
-        ("HTTP/1.1 201 Created".to_owned(), order)
-    );
-    let mut log = String::new();
-    server.log.read_to_string(&mut log).unwrap();
-    assert_eq!(
-        (server.child.wait().unwrap().code(), log.as_str()),
-        (
-            Some(0),
-            "INFO commerce: started\nINFO commerce: stopping\nINFO commerce: stopped\n"
-        )
-    );
+/// Orders one pepper, and returns once it is reserved and its payment is under way.
+fn begin_order(server: &Server) -> TcpStream {
+    let order = request("POST /orders", &server.token("orders:write"), ORDER);
+    let connection = server.shop.send(&order).unwrap();
+    wait_for_stock(server, [25, 24, 25]);
+    connection
 }
 
 #[test]
 fn a_client_that_hangs_up_releases_its_stock() {
-    let server = Server::start("1h");
-    drop(server.begin_order());
-    server.wait_for_stock([25, 25, 25]);
+    let server = Server::start(&[("SPICE_PAYMENTS_CARD_LATENCY", "1h")]);
+    drop(begin_order(&server));
+    wait_for_stock(&server, [25, 25, 25]);
+}
+
+/// Places orders until the listener has closed, and returns their ids.
+fn keep_ordering(
+    shop: Site,
+    order: &str,
+    placed: &AtomicUsize,
+    signalled: &AtomicBool,
+) -> Vec<u64> {
+    let mut ids = Vec::new();
+    loop {
+        let sent = shop.send(order);
+        let was_sent_in_time = !signalled.load(SeqCst);
+        match sent.and_then(receive) {
+            Ok(response) => {
+                assert_eq!(response.status, 201, "{}", response.body);
+                ids.push(response.json()["id"].as_u64().unwrap());
+                placed.fetch_add(1, SeqCst);
+            }
+            // The kernel resets a connection that arrives in the instant when the listener closes.
+            // That one was never accepted, and the next must be refused.
+            Err(error) => {
+                assert!(!was_sent_in_time, "an order was lost: {error}");
+                let next = shop.send(order).map(drop).map_err(|error| error.kind());
+                assert_eq!(next, Err(ErrorKind::ConnectionRefused), "after {error}");
+                return ids;
+            }
+        }
+    }
+}
+
+#[test]
+fn sigterm_under_load_turns_readiness_off_and_loses_no_accepted_request() {
+    let mut server = Server::start(&[
+        ("SPICE_INVENTORY_OPENING_STOCK", "1000000000"),
+        ("SPICE_PAYMENTS_CARD_LATENCY", "20ms"),
+        ("SPICE_MANAGEMENT_SHUTDOWN_DELAY", "100ms"),
+        ("SPICE_SHUTDOWN_TIMEOUT", "1m"),
+    ]);
+    let probe = |name| {
+        server
+            .management
+            .get(&format!("/actuator/health/{name}"), "")
+            .status
+    };
+    assert_eq!(probe("readiness"), 200);
+
+    // This order lacks its last byte, so the drain lasts for as long as the test wants.
+    let order = request("POST /orders", &server.token("orders:write"), ORDER);
+    let (most, rest) = order.split_at(order.len() - 1);
+    let mut held = server.shop.send(most).unwrap();
+
+    let (placed, signalled) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let mut ids = thread::scope(|scope| {
+        let customer = || keep_ordering(server.shop, &order, &placed, &signalled);
+        let customers: Vec<_> = (0..16).map(|_| scope.spawn(customer)).collect();
+        wait_until("the shop is busy", || placed.load(SeqCst) >= 100);
+        signalled.store(true, SeqCst);
+        kill_process(Pid::from_child(&server.child), Signal::TERM).unwrap();
+        let ids = customers
+            .into_iter()
+            .flat_map(|customer| customer.join().unwrap());
+        ids.collect::<Vec<_>>()
+    });
+    assert_eq!([probe("readiness"), probe("liveness")], [503, 200]);
+
+    held.write_all(rest.as_bytes()).unwrap();
+    ids.push(receive(held).unwrap().json()["id"].as_u64().unwrap());
+    assert_eq!(server.child.wait().unwrap().code(), Some(0));
+
+    // The shop took exactly the orders that its customers were told of.
+    let events = events(server.read_log_until(|_| false));
+    let mut taken: Vec<_> = events
+        .iter()
+        .filter_map(|event| event["order"].as_u64())
+        .collect();
+    ids.sort_unstable();
+    taken.sort_unstable();
+    assert_eq!(ids, taken);
 }

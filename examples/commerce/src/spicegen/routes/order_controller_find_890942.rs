@@ -4,19 +4,23 @@
 
 #![cfg_attr(rustfmt, rustfmt::skip)]
 
-use spicekit::web::{IntoResponse, Method, Route};
+use spicekit::web::{IntoResponse, Method, Policy, Route};
 
 use crate::spicegen::Components;
 
 /// Serves the route with `commerce::orders::controller::OrderController::find`.
 pub(crate) fn route(beans: &Components) -> Route {
     let order_controller_handle = beans.order_controller.get();
-    let handler = move |id| async move {
+    let handler = move |customer, id| async move {
         let order_controller: &crate::orders::OrderController = order_controller_handle.as_ref();
-        let response = crate::orders::OrderController::find(order_controller, id).await;
+        let response = crate::orders::OrderController::find(order_controller, customer, id).await;
         IntoResponse::into_response(response)
     };
     let route = Route::new(Method::GET, "/orders/{id}", handler);
+    let route = route.authorize(Policy {
+        all_scopes: &["orders:read"],
+        ..Policy::AUTHENTICATED
+    });
     let symbol = "spice:symbol:v1|method|28:commerce::orders::controller|15:OrderController|4:find";
     route.owned_by(symbol, "commerce::orders::controller")
 }

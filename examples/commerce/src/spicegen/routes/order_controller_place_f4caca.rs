@@ -4,21 +4,26 @@
 
 #![cfg_attr(rustfmt, rustfmt::skip)]
 
-use spicekit::web::{IntoResponse, Method, Problem, Route};
+use spicekit::web::{IntoResponse, Method, Policy, Problem, Route};
 
 use crate::spicegen::Components;
 
 /// Serves the route with `commerce::orders::controller::OrderController::place`.
 pub(crate) fn route(beans: &Components) -> Route {
     let order_controller_handle = beans.order_controller.get();
-    let handler = move |order| async move {
+    let handler = move |customer, order| async move {
         let order: spicekit::web::Json<crate::orders::NewOrder> = order;
         spicekit::web::validate!(order)?;
         let order_controller: &crate::orders::OrderController = order_controller_handle.as_ref();
-        let response = crate::orders::OrderController::place(order_controller, order).await;
+        let response =
+            crate::orders::OrderController::place(order_controller, customer, order).await;
         Ok::<_, Problem>(IntoResponse::into_response(response))
     };
     let route = Route::new(Method::POST, "/orders", handler);
+    let route = route.authorize(Policy {
+        all_scopes: &["orders:write"],
+        ..Policy::AUTHENTICATED
+    });
     let symbol =
         "spice:symbol:v1|method|28:commerce::orders::controller|15:OrderController|5:place";
     route.owned_by(symbol, "commerce::orders::controller")

@@ -6,6 +6,8 @@
 
 #[path = "commerce/inventory/mod.rs"]
 pub(super) mod inventory;
+#[path = "commerce/inventory/controller.rs"]
+pub(super) mod inventory_controller;
 #[path = "commerce/inventory/repository.rs"]
 pub(super) mod inventory_repository;
 #[path = "commerce/orders/checkout.rs"]
@@ -18,3 +20,17 @@ pub(super) mod orders_pricing;
 pub(super) mod orders_repository;
 #[path = "commerce/payments.rs"]
 pub(super) mod payments;
+#[path = "commerce/platform.rs"]
+pub(super) mod platform;
+#[path = "spicekit-oidc/authenticator.rs"]
+pub(super) mod spicekit_oidc_authenticator;
+#[path = "spicekit-oidc/middleware.rs"]
+pub(super) mod spicekit_oidc_middleware;
+#[path = "spicekit-oidc/settings.rs"]
+pub(super) mod spicekit_oidc_settings;
+#[path = "spicekit-otel/request_spans.rs"]
+pub(super) mod spicekit_otel_request_spans;
+#[path = "spicekit-otel/settings.rs"]
+pub(super) mod spicekit_otel_settings;
+#[path = "spicekit-otel/traces.rs"]
+pub(super) mod spicekit_otel_traces;

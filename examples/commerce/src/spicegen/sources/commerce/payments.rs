@@ -20,7 +20,8 @@ pub(crate) fn card_processor(beans: &mut Components, assembly: &mut Assembly) {
         beans.card_processor.provide(Arc::new(bean));
     }
     if let Some(bean) = beans.card_processor.try_get() {
-        beans.processor.provide(bean);
+        beans.processor.provide(bean.clone());
+        beans.health_check.provide(bean);
     }
 }
 
@@ -37,6 +38,15 @@ pub(crate) fn invoice_processor(beans: &mut Components, assembly: &mut Assembly)
         beans.invoice_processor_as_processor.provide(bean);
     }
 }
+
+pub(crate) const PAYMENTS_CARD_KEY: Setting = Setting {
+    key: "payments.card-key",
+    variable: "SPICE_PAYMENTS_CARD_KEY",
+    type_name: "Option<Secret<String>>",
+    secret: true,
+    about: "The shop's key at the card network. The simulated one takes none, or any `test_…`.",
+    ..Setting::DEFAULT
+};
 
 pub(crate) const PAYMENTS_CARD_LATENCY: Setting = Setting {
     key: "payments.card-latency",
@@ -69,10 +79,12 @@ pub(crate) const PAYMENTS_INVOICE_MINIMUM: Setting = Setting {
 pub(crate) fn payment_settings(
     binder: &mut Binder<'_>,
 ) -> Option<crate::payments::PaymentSettings> {
+    let card_key = binder.value(&PAYMENTS_CARD_KEY);
     let card_latency = binder.value(&PAYMENTS_CARD_LATENCY);
     let card_limit = binder.value(&PAYMENTS_CARD_LIMIT);
     let invoice_minimum = binder.value(&PAYMENTS_INVOICE_MINIMUM);
     Some(crate::payments::PaymentSettings::spice_new(
+        card_key?,
         card_latency?,
         card_limit?,
         invoice_minimum?,

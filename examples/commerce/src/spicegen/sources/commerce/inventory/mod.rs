@@ -10,17 +10,6 @@ use spicekit::wiring::{Assembly, Binder, Setting};
 
 use crate::spicegen::Components;
 
-/// Builds `commerce::inventory::CatalogController`.
-pub(crate) fn catalog_controller(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("catalog_controller", "commerce::inventory");
-    let symbol = "spice:symbol:v1|type|19:commerce::inventory|0:|17:CatalogController";
-    if assembly.begin(&beans.catalog_controller, name, symbol, module) {
-        let products: Arc<dyn crate::inventory::ProductRepository> = beans.product_repository.get();
-        let bean = crate::inventory::CatalogController::spice_new(products);
-        beans.catalog_controller.provide(Arc::new(bean));
-    }
-}
-
 /// Builds `commerce::inventory::Inventory`.
 pub(crate) fn inventory(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("inventory", "commerce::inventory");
