@@ -4,6 +4,7 @@
 mod architecture;
 mod bench;
 mod differential;
+mod services;
 mod standard_library;
 
 use clap::Parser;
@@ -16,6 +17,8 @@ enum Task {
     Bench(bench::Options),
     /// Have rustc check the name resolver on real crates.
     Differential,
+    /// Test against real components: an OpenAPI validator, and schemathesis.
+    Services(services::Options),
     /// Rewrite the table of the standard library's names from the toolchain's documentation.
     StandardLibrary(standard_library::Options),
 }
@@ -24,6 +27,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
         Task::Differential => differential::run(),
+        Task::Services(options) => services::run(&options),
         Task::StandardLibrary(options) => standard_library::run(&options),
     }
 }

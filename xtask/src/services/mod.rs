@@ -1,0 +1,81 @@
+//! Tests against real components, which `cargo test` does without. Each has a module and a row.
+
+mod commerce;
+mod openapi_validator;
+mod python;
+mod schemathesis;
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+type Component = (&'static str, fn() -> Result<()>);
+
+const COMPONENTS: &[Component] = &[
+    ("openapi-validator", openapi_validator::run),
+    ("schemathesis", schemathesis::run),
+];
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Test only the components whose name contains one of these.
+    filters: Vec<String>,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let mut failed = Vec::new();
+    for (name, test) in select(&options.filters)? {
+        eprintln!("--> {name}");
+        if let Err(error) = test() {
+            eprintln!("{name} failed: {error:#}");
+            failed.push(name);
+        }
+    }
+    ensure!(failed.is_empty(), "failed: {}", failed.join(", "));
+    Ok(())
+}
+
+fn select(filters: &[String]) -> Result<Vec<Component>> {
+    let names: Vec<&str> = COMPONENTS.iter().map(|(name, _)| *name).collect();
+    for filter in filters {
+        ensure!(
+            names.iter().any(|name| name.contains(filter)),
+            "no component matches `{filter}`; there are {}",
+            names.join(", ")
+        );
+    }
+    let is_wanted = |(name, _): &Component| {
+        filters.is_empty() || filters.iter().any(|filter| name.contains(filter))
+    };
+    Ok(COMPONENTS.iter().copied().filter(is_wanted).collect())
+}
+
+fn repository() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}
+
+/// Runs a command on this terminal, and fails if it does.
+fn execute(command: &mut Command) -> Result<()> {
+    let program = command.get_program().display().to_string();
+    let status = (command.status()).with_context(|| format!("cannot run {program}"))?;
+    ensure!(status.success(), "{program} ended with {status}");
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_filter_selects_by_name_and_must_match() {
+        let names = |filter: &str| {
+            let selected = super::select(&[filter.to_owned()]).map_err(|error| error.to_string());
+            selected.map(|rows| rows.iter().map(|(name, _)| *name).collect::<Vec<_>>())
+        };
+        assert_eq!(names("thesis"), Ok(vec!["schemathesis"]));
+        assert_eq!(
+            names("mysql").unwrap_err(),
+            "no component matches `mysql`; there are openapi-validator, schemathesis"
+        );
+    }
+}
