@@ -11,6 +11,7 @@ mod refusals;
 mod rendering;
 #[cfg(unix)]
 mod running;
+mod secrets;
 mod stacks;
 mod staleness;
 mod third_party;

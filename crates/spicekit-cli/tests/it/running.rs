@@ -66,6 +66,10 @@ fn a_new_service_passes_its_test_serves_and_stops_on_a_signal() {
 
     assert_eq!(get(&address, "/hello/Ada"), "HTTP/1.1 200 OK Ahoy, Ada!");
     assert_eq!(get(&address, "/"), "HTTP/1.1 200 OK Ahoy, world!");
+    assert_eq!(
+        get(&address, "/actuator/health/liveness"),
+        r#"HTTP/1.1 200 OK {"status":"UP"}"#
+    );
     kill_process(Pid::from_child(&server.0), Signal::TERM).unwrap();
     assert_eq!(server.0.wait().unwrap().code(), Some(0));
 }
