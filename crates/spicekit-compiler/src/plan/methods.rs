@@ -69,7 +69,7 @@ fn write_job(out: &mut Writer, name: &str, job: &Job) {
 fn duration(duration: Duration) -> Code {
     match (duration.as_secs(), duration.subsec_nanos()) {
         (seconds, 0) => call("Duration::from_secs", [seconds.to_string()]),
-        (0, nanos) if nanos.is_multiple_of(1_000_000) => {
+        (..=86_400, nanos) if nanos.is_multiple_of(1_000_000) => {
             call("Duration::from_millis", [duration.as_millis().to_string()])
         }
         (seconds, nanos) => call("Duration::new", [seconds.to_string(), nanos.to_string()]),
