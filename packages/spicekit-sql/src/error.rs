@@ -2,7 +2,7 @@
 
 use std::io;
 
-use spicekit::{TransactionError, TransactionErrorKind};
+use spicekit::{Cause, TransactionError, TransactionErrorKind};
 use sqlx::{migrate::MigrateError, postgres::PgDatabaseError, sqlite::SqliteError};
 
 /// Why a database could not be opened or migrated. It never quotes the URL.
@@ -28,7 +28,7 @@ pub enum SetupError {
     TemporaryFolder(#[source] io::Error),
     /// The first connection failed.
     #[error("cannot connect to the database")]
-    Connect(#[source] sqlx::Error),
+    Connect(#[source] Cause),
     /// Two migrations have this version.
     #[error("two migrations have the version {0}: give each its own")]
     DuplicateMigration(i64),
@@ -37,10 +37,16 @@ pub enum SetupError {
     ChangedMigration(i64),
     /// The script of this version failed.
     #[error("migration {0} failed")]
-    FailedMigration(i64, #[source] Box<dyn std::error::Error + Send + Sync>),
+    FailedMigration(i64, #[source] Cause),
     /// The migrations' lock or records could not be used.
     #[error("cannot run the migrations")]
     Migrate(#[source] MigrateError),
+}
+
+impl SetupError {
+    pub(crate) fn connect(error: sqlx::Error) -> Self {
+        Self::Connect(cause(error))
+    }
 }
 
 impl From<MigrateError> for SetupError {
@@ -55,10 +61,11 @@ impl From<MigrateError> for SetupError {
     }
 }
 
-/// The database's own error where there is one, since sqlx's wrapper only repeats its text.
-fn cause(error: sqlx::Error) -> Box<dyn std::error::Error + Send + Sync> {
+/// The inner error where there is one, since sqlx's wrapper only repeats its text.
+fn cause(error: sqlx::Error) -> Cause {
     match error {
         sqlx::Error::Database(error) => error.into_error(),
+        sqlx::Error::Io(error) => error.into(),
         error => error.into(),
     }
 }

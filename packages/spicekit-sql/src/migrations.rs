@@ -95,10 +95,10 @@ impl Migrations {
     /// It waits while another process migrates the same database. Versions that only the database
     /// knows are ignored, so that an older replica can still start during a rollout.
     pub async fn run<DB: Driver>(&self, pool: &Pool<DB>) -> Result<Vec<i64>, SetupError> {
-        let backend = Backend::of_pool(pool).map_err(SetupError::Connect)?;
+        let backend = Backend::of_pool(pool).map_err(SetupError::connect)?;
         let migrator = self.migrator(backend)?;
         let key = LockKey::new("migrations");
-        let mut connection = pool.acquire().await.map_err(SetupError::Connect)?;
+        let mut connection = pool.acquire().await.map_err(SetupError::connect)?;
         let mut wait = Wait::default();
         match backend {
             Backend::Sqlite => {

@@ -145,14 +145,14 @@ async fn reach<DB: Driver>(
             Ok(Err(error)) => {
                 return Err(match sqlite_code(&error) {
                     Some(code) if code & 0xff == SQLITE_CANTOPEN => SetupError::File,
-                    _ => SetupError::Connect(error),
+                    _ => SetupError::connect(error),
                 });
             }
             Err(_) => break,
         }
         sleep(RETRY_PAUSE).await;
     }
-    Err(SetupError::Connect(last))
+    Err(SetupError::connect(last))
 }
 
 /// A connection that does not count towards the pool's size, and does not wait behind its users.
