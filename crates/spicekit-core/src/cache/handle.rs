@@ -104,7 +104,8 @@ impl Assembly {
             self.settings().get_positive::<u64>(capacity)?,
             self.settings().get_positive::<Duration>(ttl)?,
         );
-        let store = store.unwrap_or_else(|| Arc::new(MemoryStore::new(&definition)));
+        let store = (store.filter(|store| store.keeps(&definition)))
+            .unwrap_or_else(|| Arc::new(MemoryStore::new(&definition)));
         Ok(Cache {
             shared: Arc::new(Shared::new(definition, store)),
             key: PhantomData,

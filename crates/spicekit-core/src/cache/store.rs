@@ -11,6 +11,12 @@ pub type CacheFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 ///
 /// No method can fail. A store that is out of reach misses, does so quickly, and logs it itself.
 pub trait CacheStore: Send + Sync + 'static {
+    /// Whether this store keeps the cache. If not, it stays in memory. This is asked once, when
+    /// the application is constructed.
+    fn keeps(&self, _cache: &CacheDefinition) -> bool {
+        true
+    }
+
     /// Gives the key's value, if it has one, and its current version.
     fn get<'a>(&'a self, cache: &'a CacheDefinition, key: CacheKey)
     -> CacheFuture<'a, CacheLookup>;

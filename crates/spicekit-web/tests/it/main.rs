@@ -1,5 +1,6 @@
 //! Tests of the HTTP run time, through applications wired as generated code wires them.
 
+mod caching;
 mod configured;
 mod extractors;
 mod fixture;
