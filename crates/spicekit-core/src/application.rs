@@ -81,7 +81,7 @@ impl<W: Wiring> Application<W> {
         Ok(())
     }
 
-    /// Runs the start hooks in dependency order, then starts the listener and the background work
+    /// Runs the start hooks in dependency order, then starts the listener, workers and jobs
     /// unless the application is passive or has a runner.
     ///
     /// If a step fails, what had started is stopped and everything is cleaned up before this

@@ -23,7 +23,10 @@ use crate::{Cause, lifecycle::Bean, wiring::Assembly};
 ///
 /// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), SubmitError> {
 /// let (sender, submitted) = std::sync::mpsc::channel();
-/// let receipts = Background::from_fn(move |arguments| Ok(sender.send(arguments).unwrap()));
+/// let receipts = Background::from_fn(move |arguments| {
+///     sender.send(arguments).unwrap();
+///     Ok(())
+/// });
 /// Orders { receipts }.confirm(7, "buyer@example.com").await?;
 /// assert_eq!(submitted.try_recv(), Ok((7, "buyer@example.com".to_owned())));
 /// # Ok(()) }

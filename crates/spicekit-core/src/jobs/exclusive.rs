@@ -76,7 +76,16 @@ pub(super) async fn run(
             report("a job cannot take its lock, and skips this run", cause);
             return Ok(());
         }
-        Some(Ok(None)) | None => return Ok(()),
+        Some(Ok(None)) => {
+            #[cfg(feature = "logging")]
+            tracing::debug!(
+                target: "spicekit::lifecycle",
+                bean = method.bean.name,
+                "another replica has a job's lock, so this one skips the run",
+            );
+            return Ok(());
+        }
+        None => return Ok(()),
     };
     let result = {
         let lost = AssertUnwindSafe(async { lease.lost().await }).catch_unwind();

@@ -36,7 +36,7 @@ impl Host {
         self.cancellation.clone()
     }
 
-    /// Starts the listener and the background work, and waits until the runner is cancelled.
+    /// Starts the listener, workers and jobs, and waits until the runner is cancelled.
     ///
     /// They are drained after the runner returns. If one of them fails, this returns, and the
     /// application ends with that failure whatever the runner returns.

@@ -13,3 +13,4 @@ mod sessions;
 mod shop;
 #[cfg(unix)]
 mod signals;
+mod work;

@@ -14,3 +14,4 @@ mod observation;
 mod problems;
 mod scopes;
 mod security;
+mod transactions;
