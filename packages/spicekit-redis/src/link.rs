@@ -176,10 +176,9 @@ impl Link {
 
     fn log_outage(&self, error: &RedisError) {
         if !std::mem::replace(&mut self.state().is_outage_logged, true) {
-            let cause = error.to_string();
+            let cause = error.to_string().replace(char::is_control, " ");
             log::warn(&format!(
-                "Redis is out of reach, so caches miss until it is back: {}",
-                cause.escape_debug()
+                "Redis is out of reach, so caches miss until it is back: {cause}"
             ));
         }
     }

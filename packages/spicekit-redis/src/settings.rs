@@ -54,6 +54,10 @@ impl RedisSettings {
         if is_tls {
             // The client takes the process's provider, and would panic if rustls were built with
             // two and none were chosen. One that the application has chosen stays.
+            #[allow(
+                deprecated,
+                reason = "ring is the provider that the other packages build"
+            )]
             let _ = rustls::crypto::ring::default_provider().install_default();
         }
         match Client::open(url) {
