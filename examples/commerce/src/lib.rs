@@ -8,4 +8,5 @@ pub mod orders;
 pub mod paging;
 pub mod payments;
 pub mod platform;
+pub mod schema;
 pub mod spicegen; // Written by `spice generate`, and committed.

@@ -4,7 +4,7 @@ use garde::Validate;
 use serde::{Deserialize, Serialize};
 
 /// Which part of a list to return.
-#[derive(Debug, Clone, Copy, Deserialize, Validate)]
+#[derive(Debug, Clone, Copy, Hash, Deserialize, Validate)]
 #[serde(default)]
 pub struct Paging {
     /// How many entries to skip.
@@ -33,16 +33,10 @@ pub struct Page<T> {
     pub total: u64,
 }
 
-impl Paging {
-    /// Takes this part of a list that is in memory.
-    pub fn cut<'a, T: Clone + 'a>(self, list: impl Iterator<Item = &'a T> + Clone) -> Page<T> {
-        let part = list
-            .clone()
-            .skip(self.offset as usize)
-            .take(self.limit as usize);
-        Page {
-            items: part.cloned().collect(),
-            total: list.count() as u64,
-        }
+impl<T> Page<T> {
+    /// Takes the total as a database counts it.
+    pub fn new(items: Vec<T>, total: i64) -> Self {
+        let total = total.cast_unsigned();
+        Self { items, total }
     }
 }

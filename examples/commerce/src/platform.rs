@@ -9,14 +9,17 @@ use spicekit::{
 };
 
 spicekit::stack! {
-    /// Checks bearer tokens, and exports traces once a collector is configured.
+    /// Checks bearer tokens and opens the database. Once a collector or Redis is configured, it
+    /// also exports traces or shares the cache.
     pub Platform {
         install spicekit_oidc;
         install spicekit_otel;
+        install spicekit_redis;
+        install spicekit_sql::any;
     }
 }
 
-/// Keeps responses out of caches, since stock changes and orders are private.
+/// Keeps responses out of clients' caches, since stock changes and orders are private.
 #[bean]
 pub fn no_store() -> Middleware {
     Middleware::from_fn(|request, next| async move {

@@ -1,39 +1,35 @@
 //! What the shop sells, and how much of it is left.
 
-mod controller;
-mod repository;
+mod audit;
+mod catalog;
+mod deliveries;
+mod reservations;
+mod stock;
 
-use std::sync::Arc;
+use std::time::Duration;
 
 use garde::Validate;
 use serde::{Deserialize, Serialize};
-use spicekit::prelude::*;
+use spicekit::{TransactionError, prelude::*};
+use spicekit_sql::{classify, sqlx};
 
 pub use self::{
-    controller::{CatalogController, Filter},
-    repository::{MemoryProducts, ProductRepository},
+    audit::Auditor,
+    catalog::{Catalog, CatalogController, Filter, Product},
+    deliveries::{Delivery, DeliveryController},
+    reservations::{ReservationId, Reservations},
+    stock::{Stock, StockChanged},
 };
-use crate::money::Cents;
 
 /// The settings under `[inventory]`.
 #[config(prefix = "inventory")]
 pub struct InventorySettings {
-    /// How many of each product the shop opens with.
+    /// How many of each product a new database starts with.
     #[setting(default = "10")]
-    pub opening_stock: u64,
-}
-
-/// An entry of the catalog.
-#[derive(Debug, Clone, Serialize)]
-pub struct Product {
-    /// The code by which it is ordered.
-    pub sku: String,
-    /// What customers call it.
-    pub name: String,
-    /// The price of one.
-    pub price: Cents,
-    /// How many are neither sold nor reserved.
-    pub available: u64,
+    pub opening_stock: u32,
+    /// The age at which the audit takes a reservation for forgotten, and releases it.
+    #[setting(default = "2m")]
+    pub reservation_lifetime: Duration,
 }
 
 /// A quantity of one product.
@@ -48,73 +44,51 @@ pub struct Item {
     pub quantity: u64,
 }
 
-/// There is less of a product than was asked for.
+impl From<(String, i64)> for Item {
+    fn from((sku, quantity): (String, i64)) -> Self {
+        let quantity = quantity.cast_unsigned();
+        Self { sku, quantity }
+    }
+}
+
+/// Why stock could not be priced or moved.
 #[derive(Debug, thiserror::Error)]
-#[error("not enough `{sku}` in stock: {available} left")]
-pub struct OutOfStock {
-    /// The product that is short.
-    pub sku: String,
-    /// How many there are.
-    pub available: u64,
+pub enum StockError {
+    /// The shop does not sell this.
+    #[error("`{0}` is not in the catalog")]
+    UnknownProduct(String),
+    /// There is less of a product than was asked for.
+    #[error("not enough `{sku}` in stock: {available} left")]
+    Short {
+        /// The product that is short.
+        sku: String,
+        /// How many there are.
+        available: i64,
+    },
+    /// The database failed.
+    #[error(transparent)]
+    Database(#[from] TransactionError),
 }
 
-/// Quotes prices and reserves stock.
-#[service]
-pub struct Inventory {
-    settings: Arc<InventorySettings>,
-    products: Arc<dyn ProductRepository>,
-}
-
-impl Inventory {
-    /// Fills the catalog. Start hooks finish before the listener opens.
-    #[on_start]
-    pub fn stock_shelves(&self) {
-        for (sku, name, price) in [
-            ("cardamom", "Green cardamom, 50 g", 650),
-            ("pepper", "Black pepper, 100 g", 425),
-            ("saffron", "Saffron threads, 5 g", 4_900),
-        ] {
-            self.products.add(Product {
-                sku: sku.to_owned(),
-                name: name.to_owned(),
-                price: Cents(price),
-                available: self.settings.opening_stock,
-            });
-        }
-    }
-
-    /// The price of a product, if the shop sells it.
-    pub fn price(&self, sku: &str) -> Option<Cents> {
-        self.products.find(sku).map(|product| product.price)
-    }
-
-    /// Sets all of the items aside, or none of them.
-    pub fn reserve<'a>(&'a self, items: &'a [Item]) -> Result<Reservation<'a>, OutOfStock> {
-        self.products.take(items)?;
-        Ok(Reservation {
-            products: &*self.products,
-            items,
-        })
+impl From<sqlx::Error> for StockError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(classify(error))
     }
 }
 
-/// Stock that is set aside. Unless it is committed, it goes back on the shelf when this is
-/// dropped: after an error, a panic or an abandoned request alike.
-#[must_use = "dropping a reservation releases it"]
-pub struct Reservation<'a> {
-    products: &'a dyn ProductRepository,
-    items: &'a [Item],
-}
-
-impl Reservation<'_> {
-    /// Marks the stock as sold.
-    pub fn commit(mut self) {
-        self.items = &[];
+impl From<StockError> for Problem {
+    fn from(error: StockError) -> Self {
+        let status = match error {
+            StockError::UnknownProduct(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            StockError::Short { .. } => StatusCode::CONFLICT,
+            // This is a 503 while the database is down, and its cause goes only to the log.
+            StockError::Database(error) => return error.into(),
+        };
+        Problem::new(status).with_detail(error)
     }
 }
 
-impl Drop for Reservation<'_> {
-    fn drop(&mut self) {
-        self.products.put_back(self.items);
-    }
+/// Whether a database could have this text in it. PostgreSQL refuses even to look for a NUL.
+fn is_storable(text: &str) -> bool {
+    !text.contains('\0')
 }

@@ -1,12 +1,13 @@
 //! The rules for placing an order.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{collections::HashSet, panic::resume_unwind, sync::Arc};
 
-use spicekit::prelude::*;
+use spicekit::{Transaction, TransactionOptions, prelude::*};
+use spicekit_sql::AnyTransaction;
 
-use super::{NewOrder, Order, OrderRepository, PaymentMethod, pricing::PricingRule};
+use super::{NewOrder, Order, PaymentMethod, pricing::PricingRule, repository};
 use crate::{
-    inventory::{Inventory, Item, OutOfStock},
+    inventory::{Catalog, Item, ReservationId, Reservations, StockError},
     money::{Cents, Overflow},
     payments::{Declined, Processor},
 };
@@ -14,47 +15,110 @@ use crate::{
 /// Turns a request into a paid order. Every field is injected.
 #[service]
 pub struct Checkout {
-    inventory: Arc<Inventory>,
-    orders: Arc<dyn OrderRepository>,
+    catalog: Arc<Catalog>,
+    reservations: Arc<Reservations>,
+    transactions: Transactions<AnyTransaction>,
     /// The primary processor.
     card: Arc<dyn Processor>,
     #[qualifier("invoice")]
     invoice: Arc<dyn Processor>,
     /// Every bean that implements the trait, by `order`.
     rules: Vec<Arc<dyn PricingRule>>,
+    /// Each of these submits the `#[background]` method that takes its type.
+    releases: Background<ReservationId>,
+    receipts: Background<Order>,
 }
 
 impl Checkout {
-    /// Prices the order, reserves its stock and takes the payment.
-    pub async fn place(&self, customer: &str, order: NewOrder) -> Result<Order, OrderError> {
+    /// Prices the order, reserves its stock, takes the payment and records the sale.
+    pub async fn place(
+        self: Arc<Self>,
+        customer: String,
+        order: NewOrder,
+    ) -> Result<Order, OrderError> {
         refuse_repeats(&order.items)?;
-        let total = self.total(&order.items)?;
-        let processor = match order.payment {
-            PaymentMethod::Card => &self.card,
-            PaymentMethod::Invoice => &self.invoice,
-        };
+        let total = self.total(&order.items).await?;
 
-        // If the charge fails, or the client leaves while we wait, the reservation is dropped.
-        let reservation = self.inventory.reserve(&order.items)?;
-        processor.charge(total).await?;
-        // Nothing is awaited from here on, so a paid order is always recorded.
-        reservation.commit();
-        Ok(self.orders.add(customer, order, total))
+        let id = ReservationId::random();
+        let guard = ReleaseOnDrop(&self.releases, Some(id.clone()));
+        let paid = self.reserve_and_charge(&id, &order, total).await;
+        guard.disarm();
+        paid?;
+
+        // The money is taken, so this must go on even if the client leaves.
+        let sale = tokio::spawn(async move {
+            let recorded = self.record(&id, customer.clone(), order, total).await;
+            recorded.inspect_err(|error| {
+                tracing::error!(%error, customer, total = total.0, "a payment needs a refund");
+            })
+        });
+        let recorded = sale.await;
+        Ok(recorded.unwrap_or_else(|error| resume_unwind(error.into_panic()))?)
     }
 
-    fn total(&self, items: &[Item]) -> Result<Cents, OrderError> {
+    async fn total(&self, items: &[Item]) -> Result<Cents, OrderError> {
         let mut total = Cents(0);
         for item in items {
-            let price = self
-                .inventory
-                .price(&item.sku)
-                .ok_or_else(|| OrderError::UnknownProduct(item.sku.clone()))?;
+            let price = self.catalog.price(&item.sku).await?;
             total = total.plus(price.times(item.quantity)?)?;
         }
         for rule in &self.rules {
             total = rule.apply(items, total)?;
         }
         Ok(total)
+    }
+
+    async fn reserve_and_charge(
+        &self,
+        id: &ReservationId,
+        order: &NewOrder,
+        total: Cents,
+    ) -> Result<(), OrderError> {
+        let processor = match order.payment {
+            PaymentMethod::Card => &self.card,
+            PaymentMethod::Invoice => &self.invoice,
+        };
+        self.reservations.reserve(id, &order.items).await?;
+        let charged = processor.charge(total).await;
+        if charged.is_err() {
+            self.reservations.release(id.clone()).await?;
+        }
+        Ok(charged?)
+    }
+
+    async fn record(
+        &self,
+        id: &ReservationId,
+        customer: String,
+        order: NewOrder,
+        total: Cents,
+    ) -> Result<Order, StockError> {
+        let mut tx = self.transactions.begin(TransactionOptions::new()).await?;
+        self.reservations.sell(&mut tx, id, &order.items).await?;
+        let order = repository::add(&mut tx, customer, order, total).await?;
+        tx.commit().await?;
+        if let Err(error) = self.receipts.submit(order.clone()).await {
+            tracing::warn!(%error, receipt = order.id, "receipt not sent");
+        }
+        Ok(order)
+    }
+}
+
+/// Releases a reservation whose request is dropped half way, as when the client leaves.
+struct ReleaseOnDrop<'a>(&'a Background<ReservationId>, Option<ReservationId>);
+
+impl ReleaseOnDrop<'_> {
+    fn disarm(mut self) {
+        self.1 = None;
+    }
+}
+
+impl Drop for ReleaseOnDrop<'_> {
+    fn drop(&mut self) {
+        if let Some(id) = self.1.take() {
+            // If there is no room for it now, the audit releases it later, as after a crash.
+            let _ = self.0.try_submit(id);
+        }
     }
 }
 
@@ -72,15 +136,12 @@ pub enum OrderError {
     /// It lists a product twice.
     #[error("`{0}` is listed twice; list it once, with the whole quantity")]
     Repeated(String),
-    /// It names something that the shop does not sell.
-    #[error("`{0}` is not in the catalog")]
-    UnknownProduct(String),
     /// Its total cannot be represented.
     #[error(transparent)]
     Overflow(#[from] Overflow),
-    /// A product has run short.
+    /// Its stock could not be had.
     #[error(transparent)]
-    OutOfStock(#[from] OutOfStock),
+    Stock(#[from] StockError),
     /// The processor refused the payment.
     #[error(transparent)]
     Declined(#[from] Declined),

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use spicekit::prelude::*;
+use spicekit_sql::{AnyTransaction, classify};
 
-use super::{Checkout, NewOrder, Order, OrderError, OrderRepository};
+use super::{Checkout, NewOrder, Order, OrderError, repository};
 use crate::paging::{Page, Paging};
 
 /// Serves `/orders`.
 #[controller(prefix = "/orders")]
 pub struct OrderController {
     checkout: Arc<Checkout>,
-    orders: Arc<dyn OrderRepository>,
 }
 
 impl OrderController {
@@ -23,7 +23,8 @@ impl OrderController {
         customer: Principal,
         Json(order): Json<NewOrder>,
     ) -> Result<Created<Order>, Problem> {
-        let placed = self.checkout.place(customer.subject(), order).await;
+        let customer = customer.subject().to_owned();
+        let placed = Arc::clone(&self.checkout).place(customer, order).await;
         let order = placed.inspect_err(|error| tracing::info!(%error, "order refused"))?;
         tracing::info!(order = order.id, total = order.total.0, "order placed");
         let location = format!("/orders/{}", order.id);
@@ -33,25 +34,31 @@ impl OrderController {
     /// List your orders, oldest first.
     #[get("/")]
     #[authorize(all_scopes = ["orders:read"])]
+    #[transactional(isolation = repeatable_read, read_only)]
     pub async fn list(
         &self,
+        tx: &mut AnyTransaction,
         customer: Principal,
         Query(paging): Query<Paging>,
-    ) -> Json<Page<Order>> {
-        Json(self.orders.list(customer.subject(), paging))
+    ) -> Result<Json<Page<Order>>, Problem> {
+        let page = repository::list(tx, customer.subject(), paging).await;
+        Ok(Json(page.map_err(classify)?))
     }
 
     /// Look up one of your orders.
     #[get("/{id}")]
     #[authorize(all_scopes = ["orders:read"])]
+    #[transactional(read_only)]
     pub async fn find(
         &self,
+        tx: &mut AnyTransaction,
         customer: Principal,
         Path(id): Path<u64>,
     ) -> Result<Json<Order>, Problem> {
         // Another customer's order is not found, since a 403 would tell that it exists.
-        let order = self.orders.find(customer.subject(), id);
+        let order = repository::find(tx, customer.subject(), id).await;
         order
+            .map_err(classify)?
             .map(Json)
             .ok_or_else(|| Problem::not_found(format!("you have no order {id}")))
     }
@@ -60,10 +67,8 @@ impl OrderController {
 impl From<OrderError> for Problem {
     fn from(error: OrderError) -> Self {
         let status = match error {
-            OrderError::Repeated(_) | OrderError::UnknownProduct(_) | OrderError::Overflow(_) => {
-                StatusCode::UNPROCESSABLE_ENTITY
-            }
-            OrderError::OutOfStock(_) => StatusCode::CONFLICT,
+            OrderError::Stock(error) => return error.into(),
+            OrderError::Repeated(_) | OrderError::Overflow(_) => StatusCode::UNPROCESSABLE_ENTITY,
             OrderError::Declined(_) => StatusCode::PAYMENT_REQUIRED,
         };
         Problem::new(status).with_detail(error)

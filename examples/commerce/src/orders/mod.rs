@@ -3,6 +3,7 @@
 mod checkout;
 mod controller;
 pub mod pricing;
+mod receipts;
 mod repository;
 
 use garde::Validate;
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     checkout::{Checkout, OrderError},
     controller::OrderController,
-    repository::{MemoryOrders, OrderRepository},
+    receipts::Mailer,
 };
 use crate::{inventory::Item, money::Cents};
 
@@ -42,7 +43,7 @@ pub enum PaymentMethod {
 /// An order whose payment was accepted.
 #[derive(Debug, Clone, Serialize)]
 pub struct Order {
-    /// Counts up from 1.
+    /// Counts up from 1, perhaps with gaps.
     pub id: u64,
     /// Who placed it: the subject of their token.
     pub customer: String,

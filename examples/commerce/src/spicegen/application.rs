@@ -30,6 +30,8 @@ impl Wiring for Components {
     async fn construct(&mut self, assembly: &mut Assembly) -> Result<Self::Http, Cause> {
         super::assembly::construct(self, assembly).await?;
         let beans = &*self;
+        let lock: Arc<dyn spicekit::JobLock> = beans.sql_job_lock.get();
+        assembly.job_lock(lock);
         let layers: Vec<Arc<spicekit::TracingLayer>> = vec![beans.otel_layer.get()];
         assembly.tracing_layers(layers);
         super::http::install(self, assembly)

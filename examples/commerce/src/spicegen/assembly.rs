@@ -12,29 +12,40 @@ pub(super) async fn construct(
     beans: &mut Components,
     assembly: &mut Assembly,
 ) -> Result<(), Cause> {
-    Box::pin(from_memory_products(beans, assembly)).await?;
+    Box::pin(from_bulk_discount(beans, assembly)).await?;
     Ok(())
 }
 
-async fn from_memory_products(
-    beans: &mut Components,
-    assembly: &mut Assembly,
-) -> Result<(), Cause> {
-    super::sources::inventory_repository::memory_products(beans, assembly);
-    super::sources::inventory::inventory(beans, assembly);
-    super::sources::inventory_controller::catalog_controller(beans, assembly);
+async fn from_bulk_discount(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     super::sources::orders_pricing::bulk_discount(beans, assembly);
     super::sources::orders_pricing::shipping(beans, assembly);
-    super::sources::orders_repository::memory_orders(beans, assembly);
+    super::sources::orders_receipts::mailer(beans, assembly);
+    super::sources::orders_receipts::send_receipt(beans, assembly);
     super::sources::payments::card_processor(beans, assembly);
     super::sources::payments::invoice_processor(beans, assembly);
-    super::sources::orders_checkout::checkout(beans, assembly);
-    super::sources::orders_controller::order_controller(beans, assembly);
     super::sources::platform::no_store(beans, assembly);
+    super::sources::schema::migrations(beans, assembly);
     super::sources::spicekit_oidc_authenticator::oidc_authenticator(beans, assembly)?;
     super::sources::spicekit_oidc_middleware::oidc_authentication(beans, assembly);
     super::sources::spicekit_otel_traces::otel_traces(beans, assembly).await?;
     super::sources::spicekit_otel_request_spans::otel_request_spans(beans, assembly);
     super::sources::spicekit_otel_traces::otel_layer(beans, assembly);
+    super::sources::spicekit_redis_store::redis_cache_store(beans, assembly)?;
+    super::sources::inventory_catalog::catalog_cache(beans, assembly)?;
+    super::sources::spicekit_sql_any::sql_pool(beans, assembly).await?;
+    super::sources::inventory_catalog::catalog(beans, assembly);
+    super::sources::inventory_catalog::catalog_controller(beans, assembly);
+    super::sources::inventory_stock::stock_changed_publisher(beans, assembly);
+    super::sources::spicekit_sql_any::sql_schema(beans, assembly).await?;
+    super::sources::spicekit_sql_any::sql_health(beans, assembly);
+    super::sources::spicekit_sql_any::sql_job_lock(beans, assembly);
+    super::sources::spicekit_sql_any::sql_transactions(beans, assembly);
+    super::sources::inventory_stock::stock(beans, assembly);
+    super::sources::inventory_deliveries::delivery_controller(beans, assembly);
+    super::sources::inventory_reservations::reservations(beans, assembly);
+    super::sources::inventory_audit::auditor(beans, assembly);
+    super::sources::inventory_reservations::release(beans, assembly);
+    super::sources::orders_checkout::checkout(beans, assembly);
+    super::sources::orders_controller::order_controller(beans, assembly);
     Ok(())
 }

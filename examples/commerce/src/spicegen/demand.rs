@@ -4,45 +4,68 @@
 
 #![cfg_attr(rustfmt, rustfmt::skip)]
 
-use spicekit::wiring::{needs, pin};
+use spicekit::wiring::{needs, pin, root};
 
 use crate::spicegen::Components;
 
 pub(super) fn mark(beans: &Components) {
+    pin(&beans.catalog_cache);
     pin(&beans.catalog_controller);
+    pin(&beans.delivery_controller);
     pin(&beans.health_check);
     pin(&beans.no_store);
     pin(&beans.oidc_authentication);
     pin(&beans.order_controller);
     pin(&beans.otel_layer);
     pin(&beans.otel_request_spans);
-    from_memory_products(beans);
+    pin(&beans.sql_health);
+    pin(&beans.sql_job_lock);
+    pin(&beans.sql_transactions);
+    from_bulk_discount(beans);
 }
 
-fn from_memory_products(beans: &Components) {
+fn from_bulk_discount(beans: &Components) {
+    needs! { beans.order_controller => checkout }
+    needs! { beans.checkout =>
+        bulk_discount_as_pricing_rule,
+        catalog,
+        invoice_processor_as_processor,
+        processor,
+        release,
+        reservations,
+        send_receipt,
+        shipping_as_pricing_rule,
+        sql_transactions,
+    }
+    needs! { beans.release => reservations }
+    root(&beans.auditor, &[]);
+    needs! { beans.auditor => inventory_settings, reservations, sql_pool }
+    needs! { beans.reservations => sql_pool, sql_transactions, stock }
+    needs! { beans.delivery_controller => stock }
+    needs! { beans.stock => inventory_settings, sql_transactions, stock_changed_publisher }
+    needs! { beans.sql_transactions => sql_pool }
+    needs! { beans.sql_job_lock => sql_pool }
+    needs! { beans.sql_health => sql_pool }
+    root(&beans.sql_schema, &[]);
+    needs! { beans.sql_schema => migrations, sql_migration_settings, sql_pool }
+    needs! { beans.stock_changed_publisher => catalog_controller }
+    needs! { beans.catalog_controller => catalog, catalog_cache }
+    needs! { beans.catalog => sql_pool }
+    needs! { beans.sql_pool => migrations, sql_migration_settings, sql_settings }
+    needs! { beans.catalog_cache => cache_store }
+    needs! { beans.cache_store => redis_cache_store }
+    needs! { beans.redis_cache_store => redis_settings }
     needs! { beans.otel_layer => otel_traces }
     needs! { beans.otel_request_spans => otel_traces }
     needs! { beans.otel_traces => otel_settings }
     needs! { beans.oidc_authentication => oidc_authenticator }
     needs! { beans.oidc_authenticator => oidc_settings }
-    needs! { beans.order_controller => checkout, order_repository }
-    needs! { beans.checkout =>
-        bulk_discount_as_pricing_rule,
-        inventory,
-        invoice_processor_as_processor,
-        order_repository,
-        processor,
-        shipping_as_pricing_rule,
-    }
     needs! { beans.invoice_processor_as_processor => invoice_processor }
     needs! { beans.invoice_processor => payment_settings }
     needs! { beans.processor => card_processor }
     needs! { beans.health_check => card_processor }
     needs! { beans.card_processor => payment_settings }
-    needs! { beans.order_repository => memory_orders }
+    needs! { beans.send_receipt => mailer }
     needs! { beans.shipping_as_pricing_rule => shipping }
     needs! { beans.bulk_discount_as_pricing_rule => bulk_discount }
-    needs! { beans.catalog_controller => product_repository }
-    needs! { beans.inventory => inventory_settings, product_repository }
-    needs! { beans.product_repository => memory_products }
 }

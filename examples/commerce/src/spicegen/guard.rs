@@ -8,7 +8,9 @@ spicekit::wiring::guard! {
     version 1;
     manifest "../../packages/spicekit-oidc/Cargo.toml" "cbf29ce484222325";
     manifest "../../packages/spicekit-otel/Cargo.toml" "cbf29ce484222325";
-    manifest "Cargo.toml" "8c60025584539d12";
+    manifest "../../packages/spicekit-redis/Cargo.toml" "cbf29ce484222325";
+    manifest "../../packages/spicekit-sql/Cargo.toml" "cbf29ce484222325";
+    manifest "Cargo.toml" "cdee2bc953f12707";
     crate "../../packages/spicekit-oidc/src/lib.rs" {
         "authenticator.rs" "2e24b150d4c2d902";
         "lib.rs" "48997ae1541e9060";
@@ -21,16 +23,30 @@ spicekit::wiring::guard! {
         "settings.rs" "22405f42c36016b9";
         "traces.rs" "3c006d00875081c5";
     }
+    crate "../../packages/spicekit-redis/src/lib.rs" {
+        "lib.rs" "b12dddb247e041c8";
+        "settings.rs" "e3d03f067f271f6a";
+        "store.rs" "c256ad78920f66d6";
+    }
+    crate "../../packages/spicekit-sql/src/lib.rs" {
+        "any.rs" "0aa35608b26bf2b3";
+        "postgres.rs" "872cfac3000a6ae0";
+        "sqlite.rs" "2df6f1c12943c4cf";
+    }
     crate "src/lib.rs" {
-        "inventory/controller.rs" "c2d9d479b1c08000";
-        "inventory/mod.rs" "94ac18c653242241";
-        "inventory/repository.rs" "1faa9d1f331389d8";
-        "orders/checkout.rs" "28c3649047be94df";
-        "orders/controller.rs" "a4539b048cceb138";
+        "inventory/audit.rs" "65f24e54f359152e";
+        "inventory/catalog.rs" "27f567438d0701bc";
+        "inventory/deliveries.rs" "842a0c6e7c507c97";
+        "inventory/mod.rs" "fa3db9f62073f859";
+        "inventory/reservations.rs" "71d8b601f121d430";
+        "inventory/stock.rs" "de39d6b8d2fc08f9";
+        "orders/checkout.rs" "af8f23924ba561c0";
+        "orders/controller.rs" "68473bedd7a3e40d";
         "orders/pricing.rs" "3db149b1def71ef4";
-        "orders/repository.rs" "202614b74873ab2f";
+        "orders/receipts.rs" "90cb22dc87a3bc78";
         "payments.rs" "0c26fe7752f7497b";
-        "platform.rs" "12e76b32f80ce632";
+        "platform.rs" "f0faa3689edd21b5";
+        "schema.rs" "2eff4319a6609660";
     }
     crate "src/main.rs" {
         "main.rs" "c281c2accec8cc57";

@@ -30,12 +30,17 @@ pub(super) fn install(beans: &Components, assembly: &mut Assembly) -> Result<Htt
         Actuator::Readiness,
     ];
     let management = Management::new("commerce", env!("CARGO_PKG_VERSION"), exposed);
-    let checks: BTreeMap<String, Arc<dyn spicekit::HealthCheck>> =
-        BTreeMap::from([("card_processor".to_owned(), beans.health_check.get())]);
+    let checks: BTreeMap<String, Arc<dyn spicekit::HealthCheck>> = BTreeMap::from([
+        ("card_processor".to_owned(), beans.health_check.get()),
+        ("sql_health".to_owned(), beans.sql_health.get()),
+    ]);
     let management = management.health_checks(checks);
     let management = management.openapi(include_str!("artifacts/openapi.json"));
     server.management(management);
-    server.route(super::routes::catalog_controller_list_e6394c::route(beans));
+    server.route(super::routes::catalog_controller_list_f0f352::route(beans));
+    server.route(super::routes::delivery_controller_receive_930402::route(
+        beans,
+    ));
     server.route(super::routes::order_controller_find_890942::route(beans));
     server.route(super::routes::order_controller_list_c8f5e7::route(beans));
     server.route(super::routes::order_controller_place_f4caca::route(beans));

@@ -34,8 +34,11 @@ mod routes;
 mod settings;
 mod sources;
 mod stacks;
+mod submit;
 
 pub use components::Components;
+#[allow(unused_imports)]
+pub use submit::Submit;
 
 /// The application, for tests and for embedding. Start with `Application::builder()`.
 pub type Application = spicekit::Application<Components>;

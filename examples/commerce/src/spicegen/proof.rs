@@ -7,18 +7,24 @@
 trait Key<const I: u32> {}
 fn one<T: ?Sized + Key<I>, const I: u32>() {}
 
+impl Key<0xb4859aee> for crate::inventory::Auditor {}
+const _: fn() = one::<crate::inventory::Auditor, _>;
+impl Key<0x0000f417> for crate::inventory::Catalog {}
+const _: fn() = one::<crate::inventory::Catalog, _>;
 impl Key<0x6b9874bf> for crate::inventory::CatalogController {}
 const _: fn() = one::<crate::inventory::CatalogController, _>;
-impl Key<0x685df0c2> for crate::inventory::Inventory {}
-const _: fn() = one::<crate::inventory::Inventory, _>;
+impl Key<0xbb34c6da> for crate::inventory::DeliveryController {}
+const _: fn() = one::<crate::inventory::DeliveryController, _>;
 impl Key<0xc2305c8b> for crate::inventory::InventorySettings {}
 const _: fn() = one::<crate::inventory::InventorySettings, _>;
-impl Key<0x4a62820c> for crate::inventory::MemoryProducts {}
-const _: fn() = one::<crate::inventory::MemoryProducts, _>;
+impl Key<0xebe21462> for crate::inventory::Reservations {}
+const _: fn() = one::<crate::inventory::Reservations, _>;
+impl Key<0xc9cdff09> for crate::inventory::Stock {}
+const _: fn() = one::<crate::inventory::Stock, _>;
 impl Key<0x4ef6511f> for crate::orders::Checkout {}
 const _: fn() = one::<crate::orders::Checkout, _>;
-impl Key<0x829b400a> for crate::orders::MemoryOrders {}
-const _: fn() = one::<crate::orders::MemoryOrders, _>;
+impl Key<0x98be37a6> for crate::orders::Mailer {}
+const _: fn() = one::<crate::orders::Mailer, _>;
 impl Key<0x9ddafb64> for crate::orders::OrderController {}
 const _: fn() = one::<crate::orders::OrderController, _>;
 impl Key<0x25a5eba4> for crate::orders::pricing::BulkDiscount {}
@@ -31,20 +37,31 @@ impl Key<0x7c1b2f8e> for crate::payments::InvoiceProcessor {}
 const _: fn() = one::<crate::payments::InvoiceProcessor, _>;
 impl Key<0xb49b71d2> for crate::payments::PaymentSettings {}
 const _: fn() = one::<crate::payments::PaymentSettings, _>;
-impl Key<0x6e9022f4> for dyn crate::inventory::ProductRepository {}
-const _: fn() = one::<dyn crate::inventory::ProductRepository, _>;
-impl Key<0x191ac50e> for dyn crate::orders::OrderRepository {}
-const _: fn() = one::<dyn crate::orders::OrderRepository, _>;
 impl Key<0x47d1b125> for dyn crate::orders::pricing::PricingRule {}
 const _: fn() = one::<dyn crate::orders::pricing::PricingRule, _>;
 impl Key<0x9bcd666f> for dyn crate::payments::Processor {}
 const _: fn() = one::<dyn crate::payments::Processor, _>;
+impl Key<0x7c992565> for dyn spicekit::CacheStore {}
+const _: fn() = one::<dyn spicekit::CacheStore, _>;
 impl Key<0xfdf44617> for dyn spicekit::HealthCheck {}
 const _: fn() = one::<dyn spicekit::HealthCheck, _>;
+impl Key<0x04f66364> for dyn spicekit::JobLock {}
+const _: fn() = one::<dyn spicekit::JobLock, _>;
 impl Key<0xf3754f51> for dyn spicekit::web::HttpObserver {}
 const _: fn() = one::<dyn spicekit::web::HttpObserver, _>;
+impl Key<0xfd1fa112> for spicekit::Background<crate::inventory::ReservationId> {}
+const _: fn() = one::<spicekit::Background<crate::inventory::ReservationId>, _>;
+impl Key<0xece42fd0> for spicekit::Background<crate::orders::Order> {}
+const _: fn() = one::<spicekit::Background<crate::orders::Order>, _>;
+impl Key<0x377b857d> for spicekit::Cache<(crate::inventory::Filter, crate::paging::Paging)> {}
+const _: fn() = one::<spicekit::Cache<(crate::inventory::Filter, crate::paging::Paging)>, _>;
+impl Key<0x089822cc> for spicekit::Publisher<crate::inventory::StockChanged> {}
+const _: fn() = one::<spicekit::Publisher<crate::inventory::StockChanged>, _>;
 impl Key<0x554c36c4> for spicekit::TracingLayer {}
 const _: fn() = one::<spicekit::TracingLayer, _>;
+impl Key<0x941f2d84> for spicekit::Transactions<spicekit_sql::SqlTransaction<spicekit_sql::sqlx::Any>> {}
+const _: fn() =
+    one::<spicekit::Transactions<spicekit_sql::SqlTransaction<spicekit_sql::sqlx::Any>>, _>;
 impl Key<0xecb77566> for spicekit::web::Middleware {}
 const _: fn() = one::<spicekit::web::Middleware, _>;
 impl Key<0xc3a53fdb> for spicekit_oidc::Authenticator {}
@@ -55,3 +72,17 @@ impl Key<0xfcce5aad> for spicekit_otel::OtelSettings {}
 const _: fn() = one::<spicekit_otel::OtelSettings, _>;
 impl Key<0x1816d33d> for spicekit_otel::Traces {}
 const _: fn() = one::<spicekit_otel::Traces, _>;
+impl Key<0x5f77b9d7> for spicekit_redis::RedisCacheStore {}
+const _: fn() = one::<spicekit_redis::RedisCacheStore, _>;
+impl Key<0x9814573c> for spicekit_redis::RedisSettings {}
+const _: fn() = one::<spicekit_redis::RedisSettings, _>;
+impl Key<0x3769c5c7> for spicekit_sql::Migrations {}
+const _: fn() = one::<spicekit_sql::Migrations, _>;
+impl Key<0x895fea86> for spicekit_sql::any::SqlMigrationSettings {}
+const _: fn() = one::<spicekit_sql::any::SqlMigrationSettings, _>;
+impl Key<0xc4f66e6c> for spicekit_sql::any::SqlSchema {}
+const _: fn() = one::<spicekit_sql::any::SqlSchema, _>;
+impl Key<0x601050e2> for spicekit_sql::any::SqlSettings {}
+const _: fn() = one::<spicekit_sql::any::SqlSettings, _>;
+impl Key<0x6209e16b> for spicekit_sql::sqlx::Pool<spicekit_sql::sqlx::Any> {}
+const _: fn() = one::<spicekit_sql::sqlx::Pool<spicekit_sql::sqlx::Any>, _>;

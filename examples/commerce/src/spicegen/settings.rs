@@ -4,16 +4,22 @@
 
 #![cfg_attr(rustfmt, rustfmt::skip)]
 
-use spicekit::wiring::{Binder, Setting};
+use std::time::Duration;
+
+use spicekit::wiring::{Binder, Setting, check};
 
 use crate::spicegen::Components;
 
 pub(super) const SCHEMA: &[&[Setting]] = &[
     spicekit::wiring::SETTINGS,
     spicekit::wiring::LOGGING_SETTINGS,
+    spicekit::wiring::BACKGROUND_SETTINGS,
     spicekit::web::SETTINGS,
     spicekit::web::MANAGEMENT_SETTINGS,
-    &[super::sources::inventory::INVENTORY_OPENING_STOCK],
+    &[
+        super::sources::inventory::INVENTORY_OPENING_STOCK,
+        super::sources::inventory::INVENTORY_RESERVATION_LIFETIME,
+    ],
     &[
         super::sources::spicekit_oidc_settings::OIDC_ISSUER,
         super::sources::spicekit_oidc_settings::OIDC_AUDIENCE,
@@ -42,7 +48,56 @@ pub(super) const SCHEMA: &[&[Setting]] = &[
         super::sources::payments::PAYMENTS_CARD_LIMIT,
         super::sources::payments::PAYMENTS_INVOICE_MINIMUM,
     ],
+    &[
+        super::sources::spicekit_redis_settings::REDIS_URL,
+        super::sources::spicekit_redis_settings::REDIS_KEY_PREFIX,
+        super::sources::spicekit_redis_settings::REDIS_TIMEOUT,
+        super::sources::spicekit_redis_settings::REDIS_CONNECT_TIMEOUT,
+    ],
+    &[super::sources::spicekit_sql_any::SQL_MIGRATE],
+    &[
+        super::sources::spicekit_sql_any::SQL_URL,
+        super::sources::spicekit_sql_any::SQL_MAX_CONNECTIONS,
+        super::sources::spicekit_sql_any::SQL_ACQUIRE_TIMEOUT,
+        super::sources::spicekit_sql_any::SQL_IDLE_TIMEOUT,
+        super::sources::spicekit_sql_any::SQL_MAX_LIFETIME,
+    ],
+    &[
+        SPICE_CACHE_CATALOG_CAPACITY,
+        SPICE_CACHE_CATALOG_TTL,
+        SPICE_JOBS_AUDIT_ENABLED,
+    ],
 ];
+
+pub(crate) const SPICE_CACHE_CATALOG_CAPACITY: Setting = Setting {
+    key: "spice.cache.catalog.capacity",
+    variable: "SPICE_CACHE_CATALOG_CAPACITY",
+    type_name: "u64",
+    default: Some("1000"),
+    about: "How many responses of `commerce::inventory::catalog::CatalogController::list` are kept in memory.",
+    check: Some(check::<u64>),
+    ..Setting::DEFAULT
+};
+
+pub(crate) const SPICE_CACHE_CATALOG_TTL: Setting = Setting {
+    key: "spice.cache.catalog.ttl",
+    variable: "SPICE_CACHE_CATALOG_TTL",
+    type_name: "Duration",
+    default: Some("30s"),
+    about: "How long a response of `commerce::inventory::catalog::CatalogController::list` is kept.",
+    check: Some(check::<Duration>),
+    ..Setting::DEFAULT
+};
+
+pub(crate) const SPICE_JOBS_AUDIT_ENABLED: Setting = Setting {
+    key: "spice.jobs.audit.enabled",
+    variable: "SPICE_JOBS_AUDIT_ENABLED",
+    type_name: "bool",
+    default: Some("true"),
+    about: "Whether `commerce::inventory::audit::Auditor::audit` runs.",
+    check: Some(check::<bool>),
+    ..Setting::DEFAULT
+};
 
 pub(super) fn bind(beans: &mut Components, binder: &mut Binder<'_>) {
     binder.bind(
@@ -60,5 +115,17 @@ pub(super) fn bind(beans: &mut Components, binder: &mut Binder<'_>) {
     binder.bind(
         &mut beans.payment_settings,
         super::sources::payments::payment_settings,
+    );
+    binder.bind(
+        &mut beans.redis_settings,
+        super::sources::spicekit_redis_settings::redis_settings,
+    );
+    binder.bind(
+        &mut beans.sql_migration_settings,
+        super::sources::spicekit_sql_any::sql_migration_settings,
+    );
+    binder.bind(
+        &mut beans.sql_settings,
+        super::sources::spicekit_sql_any::sql_settings,
     );
 }

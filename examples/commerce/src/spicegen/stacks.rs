@@ -11,7 +11,7 @@ const PLATFORM_STACK: wiring::StackLiteral = wiring::StackLiteral {
     id: "Platform",
     owner: "commerce::platform",
     digest: wiring::Digest::literal(
-        "8bda4992c0194668d60ac0716b32b5dd8d8d859ad75e4f1879e62e747b6d37bb",
+        "78091c5a695884a0e5b5a889329dd29e309b8871b07e5b3af69a3c056a6f1c9e",
     ),
     installations: &[
         wiring::InstallationLiteral {
@@ -38,6 +38,30 @@ const PLATFORM_STACK: wiring::StackLiteral = wiring::StackLiteral {
             services: &["traces"],
             ..wiring::InstallationLiteral::DEFAULT
         },
+        wiring::InstallationLiteral {
+            id: "redis",
+            version: "0.1.0",
+            package_digest: wiring::Digest::literal(
+                "db4c4d4269e4f7e76dd90958b33fc9be80a9570300f3142a3bb67c3b4ea63ffb",
+            ),
+            digest: wiring::Digest::literal(
+                "2ad0ead523abf524468d56da22977891de323d3f15fb62e05475a55c411a97e4",
+            ),
+            services: &["cache-store"],
+            ..wiring::InstallationLiteral::DEFAULT
+        },
+        wiring::InstallationLiteral {
+            id: "sql",
+            version: "0.1.0",
+            package_digest: wiring::Digest::literal(
+                "9c5e25db3ae4f0fd9ea176be68e3d65bef6e1fa0d2b955b2ad9503d0bb4adaec",
+            ),
+            digest: wiring::Digest::literal(
+                "ae5fe78282015004fd05ce99d4bbbd1ae644e624878a7333cb7ad2827c3266b2",
+            ),
+            services: &["sql"],
+            ..wiring::InstallationLiteral::DEFAULT
+        },
     ],
 };
 
@@ -49,4 +73,14 @@ const _: () = assert!(
 const _: () = assert!(
     matches!(spicekit_otel::PACKAGE.version.as_bytes(), b"0.1.0"),
     "`otel` is no longer at 0.1.0: run `spice generate`",
+);
+
+const _: () = assert!(
+    matches!(spicekit_redis::PACKAGE.version.as_bytes(), b"0.1.0"),
+    "`redis` is no longer at 0.1.0: run `spice generate`",
+);
+
+const _: () = assert!(
+    matches!(spicekit_sql::any::PACKAGE.version.as_bytes(), b"0.1.0"),
+    "`sql` is no longer at 0.1.0: run `spice generate`",
 );

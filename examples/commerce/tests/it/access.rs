@@ -10,7 +10,8 @@ use crate::{
 
 #[tokio::test]
 async fn the_catalog_is_public_and_orders_need_their_scopes() {
-    let client = Shop::open().await.client();
+    let shop = Shop::open().await;
+    let client = shop.client();
     let with_scope = |scope| Some(Principal::new("ada").with_scopes([scope]));
     for (caller, expected) in [
         (None, [200, 401, 401, 401]),

@@ -17,7 +17,7 @@ fn the_endpoints_describe_the_running_shop() {
     for (endpoint, body) in [
         (
             "health",
-            json!({ "status": "UP", "checks": { "card_processor": up } }),
+            json!({ "status": "UP", "checks": { "card_processor": up, "sql_health": up } }),
         ),
         ("health/liveness", up.clone()),
         ("health/readiness", up),

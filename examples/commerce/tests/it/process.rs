@@ -31,6 +31,17 @@ fn a_check_does_not_listen() {
 }
 
 #[test]
+fn the_settings_file_alone_gives_a_database_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let settings = include_str!("../../application.toml");
+    fs::write(folder.path().join("application.toml"), settings).unwrap();
+    let mut command = commerce();
+    command.current_dir(&folder).env_remove("DATABASE_URL");
+    assert_eq!(finish(command.arg("--check")), (Some(0), String::new()));
+    assert!(folder.path().join("commerce.db").is_file());
+}
+
+#[test]
 fn a_busy_port_exits_1() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap();
@@ -75,7 +86,7 @@ fn bad_settings_are_reported_together_by_key_and_source_but_not_value() {
         .args(["--set", "inventory.opening-stock=hunter2"]);
     let errors = "\
 invalid setting `inventory.opening-stock` (--set): \
-expected a whole number from 0 to 18446744073709551615
+expected a whole number from 0 to 4294967295
 invalid setting `payments.card-latency` (SPICE_PAYMENTS_CARD_LATENCY): \
 expected a duration with a unit, such as \"5s\" or \"1h 30m\"
 invalid setting `payments.card-limit` (application.toml:2): \

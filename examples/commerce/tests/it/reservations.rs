@@ -1,7 +1,7 @@
 //! What happens to stock while a payment is under way. These tests override the card processor
 //! with one that lets them decide when, and how, each charge ends.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use commerce::{
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use tokio::{
     sync::{mpsc, oneshot},
     task::JoinSet,
+    time::{sleep, timeout},
 };
 
 use crate::shop::Shop;
@@ -81,8 +82,28 @@ async fn a_dropped_request_releases_the_stock() {
     assert_eq!(shop.stock().await, [10, 10, 7]);
 
     requests.shutdown().await;
-    assert_eq!(shop.stock().await, [10, 10, 10]);
+    let released = async {
+        while shop.stock().await != [10, 10, 10] {
+            sleep(Duration::from_millis(10)).await;
+        }
+    };
+    timeout(Duration::from_secs(60), released).await.unwrap();
     assert_eq!(shop.get("/orders/1").await.0, 404);
+}
+
+#[tokio::test]
+async fn a_payment_that_outlasts_its_reservation_is_counted_once() {
+    let declined = Err(Declined("too late".to_owned()));
+    for (outcome, status, saffron) in [(Ok(()), 201, 7), (declined, 402, 10)] {
+        let (shop, mut requests, mut charges) = rush(1).await;
+        let (_, answer) = charges.recv().await.unwrap();
+        shop.audit().await;
+        assert_eq!(shop.stock().await, [10, 10, 10]);
+
+        answer.send(outcome).unwrap();
+        assert_eq!(requests.join_next().await.unwrap().unwrap().0, status);
+        assert_eq!(shop.stock().await, [10, 10, saffron]);
+    }
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]

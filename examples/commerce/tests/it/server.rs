@@ -6,15 +6,18 @@ use std::{
     process::{Child, Command, Stdio},
     sync::{Mutex, mpsc},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use serde_json::Value;
 
+use crate::{database::Database, shop::stock_in};
+
 /// Only a test that would otherwise hang waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// The program, in its package's folder and deaf to the developer's own variables.
+/// The program, in its package's folder and with a database of its own, and deaf to the developer's
+/// variables.
 pub(crate) fn commerce() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_commerce"));
     command.current_dir(env!("CARGO_MANIFEST_DIR"));
@@ -24,6 +27,7 @@ pub(crate) fn commerce() -> Command {
             command.env_remove(name);
         }
     }
+    command.env("DATABASE_URL", "sqlite::memory:");
     command.env("SPICE_HTTP_ADDRESS", "127.0.0.1:0");
     command
 }
@@ -35,12 +39,22 @@ pub(crate) struct Server {
     tokens: Site,
     log: String,
     lines: Mutex<mpsc::Receiver<String>>,
+    own_database: Option<Database>,
 }
 
 impl Server {
     /// Starts the program with these variables, and waits until it is ready.
     pub(crate) fn start(variables: &[(&str, &str)]) -> Self {
+        // A program that is killed cannot remove a temporary database itself.
+        let database = Database::sqlite();
+        let mut server = Self::start_on(&database, variables);
+        server.own_database = Some(database);
+        server
+    }
+
+    pub(crate) fn start_on(database: &Database, variables: &[(&str, &str)]) -> Self {
         let mut command = commerce();
+        command.env("DATABASE_URL", &database.url);
         command.env("SPICE_MANAGEMENT_ADDRESS", "127.0.0.1:0");
         command.envs(variables.iter().copied());
         let (reader, writer) = io::pipe().unwrap();
@@ -62,6 +76,7 @@ impl Server {
             tokens: Site(0),
             log: String::new(),
             lines: Mutex::new(lines),
+            own_database: None,
         };
         server.shop = server.site_after("listening on");
         server.management = server.site_after("management is at");
@@ -83,8 +98,10 @@ impl Server {
 
     /// Returns the log once it passes the test, or has ended.
     pub(crate) fn read_log_until(&mut self, is_enough: impl Fn(&str) -> bool) -> &str {
+        let deadline = Instant::now() + PATIENCE;
         while !is_enough(&self.log) {
-            match self.lines.get_mut().unwrap().recv_timeout(PATIENCE) {
+            let left = deadline.saturating_duration_since(Instant::now());
+            match self.lines.get_mut().unwrap().recv_timeout(left) {
                 Ok(line) => self.log.extend([&line, "\n"]),
                 Err(mpsc::RecvTimeoutError::Disconnected) => break,
                 Err(mpsc::RecvTimeoutError::Timeout) => panic!("the log stalled:\n{}", self.log),
@@ -97,6 +114,16 @@ impl Server {
     pub(crate) fn kill(mut self) -> String {
         self.child.kill().unwrap();
         self.read_log_until(|_| false).to_owned()
+    }
+
+    pub(crate) fn stock(&self) -> Vec<u64> {
+        stock_in(&self.shop.get("/catalog", "").json())
+    }
+
+    pub(crate) fn wait_for_stock(&self, expected: [u64; 3]) {
+        wait_until(&format!("the stock is {expected:?}"), || {
+            self.stock() == expected
+        });
     }
 
     /// A development token of the customer `ada`.

@@ -1,4 +1,5 @@
-//! The shop as a test sees it: the real application, with no socket, file or environment.
+//! The shop as a test sees it: the real application, with a database of its own, and no socket or
+//! environment.
 
 use std::sync::Arc;
 
@@ -21,10 +22,12 @@ impl Shop {
     }
 
     async fn start(builder: spicekit::ApplicationBuilder<commerce::spicegen::Components>) -> Self {
-        // A passive application runs its hooks, but does not listen.
+        // A passive application runs its hooks, but neither listens nor runs its jobs.
         let application = builder
             .set("oidc.development", "true")
             .set("oidc.development-port", "0")
+            .set("sql.url", "sqlite::memory:")
+            .set("inventory.reservation-lifetime", "0s")
             .passive()
             .build()
             .await
@@ -46,6 +49,11 @@ impl Shop {
         let request = self.client().post("/orders").json(&order);
         let response = request.principal(customer("ada")).await;
         (response.status().as_u16(), response.json())
+    }
+
+    /// Runs the audit, which takes every reservation for forgotten.
+    pub(crate) async fn audit(&self) {
+        self.0.components().auditor.get().audit().await.unwrap();
     }
 
     pub(crate) async fn stock(&self) -> Vec<u64> {

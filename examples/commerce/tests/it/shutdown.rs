@@ -9,24 +9,15 @@ use std::{
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::{
-    server::{Server, Site, events, receive, request, wait_until},
-    shop::stock_in,
-};
+use crate::server::{Server, Site, events, receive, request, wait_until};
 
 const ORDER: &str = r#"{"items": [{"sku": "pepper", "quantity": 1}]}"#;
-
-fn wait_for_stock(server: &Server, expected: [u64; 3]) {
-    wait_until(&format!("the stock is {expected:?}"), || {
-        stock_in(&server.shop.get("/catalog", "").json()) == expected
-    });
-}
 
 /// Orders one pepper, and returns once it is reserved and its payment is under way.
 fn begin_order(server: &Server) -> TcpStream {
     let order = request("POST /orders", &server.token("orders:write"), ORDER);
     let connection = server.shop.send(&order).unwrap();
-    wait_for_stock(server, [25, 24, 25]);
+    server.wait_for_stock([25, 24, 25]);
     connection
 }
 
@@ -34,7 +25,7 @@ fn begin_order(server: &Server) -> TcpStream {
 fn a_client_that_hangs_up_releases_its_stock() {
     let server = Server::start(&[("SPICE_PAYMENTS_CARD_LATENCY", "1h")]);
     drop(begin_order(&server));
-    wait_for_stock(&server, [25, 25, 25]);
+    server.wait_for_stock([25, 25, 25]);
 }
 
 /// Places orders until the listener has closed, and returns their ids.
@@ -105,13 +96,13 @@ fn sigterm_under_load_turns_readiness_off_and_loses_no_accepted_request() {
     ids.push(receive(held).unwrap().json()["id"].as_u64().unwrap());
     assert_eq!(server.child.wait().unwrap().code(), Some(0));
 
-    // The shop took exactly the orders that its customers were told of.
+    // The shop took exactly the orders that its customers were told of, and sent each receipt.
     let events = events(server.read_log_until(|_| false));
-    let mut taken: Vec<_> = events
-        .iter()
-        .filter_map(|event| event["order"].as_u64())
-        .collect();
     ids.sort_unstable();
-    taken.sort_unstable();
-    assert_eq!(ids, taken);
+    for field in ["order", "receipt"] {
+        let logged = events.iter().filter_map(|event| event[field].as_u64());
+        let mut logged: Vec<_> = logged.collect();
+        logged.sort_unstable();
+        assert_eq!(ids, logged, "{field}");
+    }
 }

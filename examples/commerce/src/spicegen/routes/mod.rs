@@ -4,7 +4,8 @@
 
 #![cfg_attr(rustfmt, rustfmt::skip)]
 
-pub(super) mod catalog_controller_list_e6394c;
+pub(super) mod catalog_controller_list_f0f352;
+pub(super) mod delivery_controller_receive_930402;
 pub(super) mod order_controller_find_890942;
 pub(super) mod order_controller_list_c8f5e7;
 pub(super) mod order_controller_place_f4caca;

@@ -4,17 +4,28 @@
 
 #![cfg_attr(rustfmt, rustfmt::skip)]
 
-use spicekit::web::{IntoResponse, Method, Policy, Route};
+use spicekit::TransactionOptions;
+use spicekit::web::{IntoResponse, Method, Policy, Problem, Route};
 
 use crate::spicegen::Components;
 
 /// Serves the route with `commerce::orders::controller::OrderController::find`.
 pub(crate) fn route(beans: &Components) -> Route {
     let order_controller_handle = beans.order_controller.get();
+    let sql_transactions_handle = beans.sql_transactions.get();
     let handler = move |customer, id| async move {
         let order_controller: &crate::orders::OrderController = order_controller_handle.as_ref();
-        let response = crate::orders::OrderController::find(order_controller, customer, id).await;
-        IntoResponse::into_response(response)
+        let transactions: &spicekit::Transactions<spicekit_sql::SqlTransaction<spicekit_sql::sqlx::Any>> =
+            sql_transactions_handle.as_ref();
+        let transaction_options = TransactionOptions::new().read_only();
+        let mut transaction = spicekit::web::begin(transactions, transaction_options).await?;
+        let response =
+            crate::orders::OrderController::find(order_controller, &mut transaction, customer, id)
+                .await;
+        let succeeded = response.is_ok();
+        let response = IntoResponse::into_response(response);
+        let response = spicekit::web::settle(transaction, succeeded, response).await;
+        Ok::<_, Problem>(response)
     };
     let route = Route::new(Method::GET, "/orders/{id}", handler);
     let route = route.authorize(Policy {

@@ -4,35 +4,23 @@
 
 #![cfg_attr(rustfmt, rustfmt::skip)]
 
-use std::sync::Arc;
-
-use spicekit::wiring::{Assembly, Binder, Setting};
-
-use crate::spicegen::Components;
-
-/// Builds `commerce::inventory::Inventory`.
-pub(crate) fn inventory(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("inventory", "commerce::inventory");
-    let symbol = "spice:symbol:v1|type|19:commerce::inventory|0:|9:Inventory";
-    if assembly.begin(&beans.inventory, name, symbol, module) {
-        let settings: Arc<crate::inventory::InventorySettings> = beans.inventory_settings.get();
-        let products: Arc<dyn crate::inventory::ProductRepository> = beans.product_repository.get();
-        let bean = crate::inventory::Inventory::spice_new(settings, products);
-        let bean = Arc::new(bean);
-        assembly.on_start(Arc::clone(&bean), |bean, _| async move {
-            let () = crate::inventory::Inventory::stock_shelves(&bean);
-            Ok(())
-        });
-        beans.inventory.provide(bean);
-    }
-}
+use spicekit::wiring::{Binder, Setting};
 
 pub(crate) const INVENTORY_OPENING_STOCK: Setting = Setting {
     key: "inventory.opening-stock",
     variable: "SPICE_INVENTORY_OPENING_STOCK",
-    type_name: "u64",
+    type_name: "u32",
     default: Some("10"),
-    about: "How many of each product the shop opens with.",
+    about: "How many of each product a new database starts with.",
+    ..Setting::DEFAULT
+};
+
+pub(crate) const INVENTORY_RESERVATION_LIFETIME: Setting = Setting {
+    key: "inventory.reservation-lifetime",
+    variable: "SPICE_INVENTORY_RESERVATION_LIFETIME",
+    type_name: "Duration",
+    default: Some("2m"),
+    about: "The age at which the audit takes a reservation for forgotten, and releases it.",
     ..Setting::DEFAULT
 };
 
@@ -41,7 +29,9 @@ pub(crate) fn inventory_settings(
     binder: &mut Binder<'_>,
 ) -> Option<crate::inventory::InventorySettings> {
     let opening_stock = binder.value(&INVENTORY_OPENING_STOCK);
+    let reservation_lifetime = binder.value(&INVENTORY_RESERVATION_LIFETIME);
     Some(crate::inventory::InventorySettings::spice_new(
         opening_stock?,
+        reservation_lifetime?,
     ))
 }

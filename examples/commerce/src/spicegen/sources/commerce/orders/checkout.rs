@@ -15,8 +15,10 @@ pub(crate) fn checkout(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("checkout", "commerce::orders::checkout");
     let symbol = "spice:symbol:v1|type|26:commerce::orders::checkout|0:|8:Checkout";
     if assembly.begin(&beans.checkout, name, symbol, module) {
-        let inventory: Arc<crate::inventory::Inventory> = beans.inventory.get();
-        let orders: Arc<dyn crate::orders::OrderRepository> = beans.order_repository.get();
+        let catalog: Arc<crate::inventory::Catalog> = beans.catalog.get();
+        let reservations: Arc<crate::inventory::Reservations> = beans.reservations.get();
+        let transactions: spicekit::Transactions<spicekit_sql::SqlTransaction<spicekit_sql::sqlx::Any>> =
+            Clone::clone(beans.sql_transactions.borrowed());
         let card: Arc<dyn crate::payments::Processor> = beans.processor.get();
         let invoice: Arc<dyn crate::payments::Processor> =
             beans.invoice_processor_as_processor.get();
@@ -24,7 +26,20 @@ pub(crate) fn checkout(beans: &mut Components, assembly: &mut Assembly) {
             beans.bulk_discount_as_pricing_rule.get(),
             beans.shipping_as_pricing_rule.get(),
         ];
-        let bean = crate::orders::Checkout::spice_new(inventory, orders, card, invoice, rules);
+        let releases: spicekit::Background<crate::inventory::ReservationId> =
+            Clone::clone(beans.release.borrowed());
+        let receipts: spicekit::Background<crate::orders::Order> =
+            Clone::clone(beans.send_receipt.borrowed());
+        let bean = crate::orders::Checkout::spice_new(
+            catalog,
+            reservations,
+            transactions,
+            card,
+            invoice,
+            rules,
+            releases,
+            receipts,
+        );
         beans.checkout.provide(Arc::new(bean));
     }
 }

@@ -16,8 +16,7 @@ pub(crate) fn order_controller(beans: &mut Components, assembly: &mut Assembly) 
     let symbol = "spice:symbol:v1|type|28:commerce::orders::controller|0:|15:OrderController";
     if assembly.begin(&beans.order_controller, name, symbol, module) {
         let checkout: Arc<crate::orders::Checkout> = beans.checkout.get();
-        let orders: Arc<dyn crate::orders::OrderRepository> = beans.order_repository.get();
-        let bean = crate::orders::OrderController::spice_new(checkout, orders);
+        let bean = crate::orders::OrderController::spice_new(checkout);
         beans.order_controller.provide(Arc::new(bean));
     }
 }
