@@ -3,13 +3,13 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::repository;
+use super::{cargo_test, repository};
 
 /// The process, which ends when this is dropped.
 pub(super) struct Commerce {
@@ -20,7 +20,7 @@ pub(super) struct Commerce {
 
 impl Commerce {
     /// Builds and starts the shop on a free port, with stock that does not run out.
-    pub(super) fn start(mut log: File) -> Result<Self> {
+    pub(super) fn start(database: &Path, mut log: File) -> Result<Self> {
         let mut command = Command::new(build()?);
         for (name, _) in std::env::vars_os() {
             let is_read = |prefix| name.to_string_lossy().starts_with(prefix);
@@ -31,6 +31,7 @@ impl Commerce {
         let (reader, writer) = io::pipe()?;
         let child = command
             .current_dir(repository().join("examples/commerce"))
+            .env("DATABASE_URL", format!("sqlite:{}", database.display()))
             .env("SPICE_HTTP_ADDRESS", "127.0.0.1:0")
             .env("SPICE_INVENTORY_OPENING_STOCK", "1000000000")
             .env("SPICE_PAYMENTS_CARD_LATENCY", "0s")
@@ -87,19 +88,16 @@ fn address_after(words: &str, log: &str) -> Option<String> {
 }
 
 fn build() -> Result<PathBuf> {
-    let output = Command::new(env!("CARGO"))
-        .args([
-            "build",
-            "--package=commerce",
-            "--message-format=json-render-diagnostics",
-        ])
-        .current_dir(repository())
+    let output = cargo_test()
+        .args(["--no-run", "--message-format=json-render-diagnostics"])
         .stderr(Stdio::inherit())
         .output()?;
     ensure!(output.status.success(), "could not build commerce");
     serde_json::Deserializer::from_slice(&output.stdout)
         .into_iter::<serde_json::Value>()
         .flatten()
+        .filter(|message| message["target"]["name"] == "commerce")
+        .filter(|message| message["profile"]["test"] == false)
         .find_map(|message| message["executable"].as_str().map(PathBuf::from))
         .context("Cargo did not say where it put commerce")
 }

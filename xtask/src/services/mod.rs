@@ -1,6 +1,8 @@
 //! Tests against real components, which `cargo test` does without. Each has a module and a row.
 
 mod commerce;
+#[cfg(unix)]
+mod databases;
 mod openapi_validator;
 mod python;
 mod schemathesis;
@@ -13,6 +15,8 @@ use anyhow::{Context, Result, ensure};
 type Component = (&'static str, fn() -> Result<()>);
 
 const COMPONENTS: &[Component] = &[
+    #[cfg(unix)]
+    ("databases", databases::run),
     ("openapi-validator", openapi_validator::run),
     ("schemathesis", schemathesis::run),
 ];
@@ -56,6 +60,21 @@ fn repository() -> &'static Path {
     xtask.parent().unwrap_or(xtask)
 }
 
+/// Selects what a plain `cargo test` does, so that its build serves.
+fn cargo_test() -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.args(["test", "--workspace", "--tests"]);
+    command.current_dir(repository());
+    // `cargo run` set these for this program, and a build script that watches one would run again.
+    for (name, _) in std::env::vars_os() {
+        let is_ours = |prefix| name.to_string_lossy().starts_with(prefix);
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].into_iter().any(is_ours) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
 /// Runs a command on this terminal, and fails if it does.
 fn execute(command: &mut Command) -> Result<()> {
     let program = command.get_program().display().to_string();
@@ -64,7 +83,7 @@ fn execute(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     #[test]
     fn a_filter_selects_by_name_and_must_match() {
@@ -75,7 +94,7 @@ mod tests {
         assert_eq!(names("thesis"), Ok(vec!["schemathesis"]));
         assert_eq!(
             names("mysql").unwrap_err(),
-            "no component matches `mysql`; there are openapi-validator, schemathesis"
+            "no component matches `mysql`; there are databases, openapi-validator, schemathesis"
         );
     }
 }

@@ -12,10 +12,14 @@ pub(super) fn run() -> Result<()> {
     // What an earlier run left there could change this one.
     let scratch = tempfile::tempdir()?;
     let log = repository().join("target/services/commerce.log");
-    let commerce = Commerce::start(fs::File::create(&log)?)?;
+    let database = scratch.path().join("commerce.db");
+    let commerce = Commerce::start(&database, fs::File::create(&log)?)?;
     schemathesis
         .current_dir(&scratch)
-        .env("TOKEN", commerce.token("orders:read,orders:write")?)
+        .env(
+            "TOKEN",
+            commerce.token("orders:read,orders:write,stock:write")?,
+        )
         .env("SCHEMATHESIS_HOOKS", inputs.join("checks.py"))
         .env("no_proxy", "127.0.0.1")
         .arg("--config-file")
