@@ -22,8 +22,8 @@ use crate::{Problem, TestRequest};
 /// Middleware supplies one by inserting it into the request's extensions. As an extractor it
 /// answers 401 if there is none, and `Option<Principal>` also admits anonymous callers.
 ///
-/// Two principals are equal if their issuer and subject are, whatever they may do. `Debug` shows
-/// no claim's value, not even the subject.
+/// Two principals are equal if their issuer, subject, roles and scopes are, so a cache never gives
+/// a weaker token what a stronger one saw. `Debug` shows no claim's value, not even the subject.
 ///
 /// ```
 /// use spicekit_web::{Principal, TestClient, axum::{Router, routing::get}};
@@ -132,8 +132,8 @@ impl Principal {
         &self.0.claims
     }
 
-    fn identity(&self) -> (Option<&str>, &str) {
-        (self.issuer(), self.subject())
+    fn identity(&self) -> (Option<&str>, &str, &BTreeSet<String>, &BTreeSet<String>) {
+        (self.issuer(), self.subject(), &self.0.roles, &self.0.scopes)
     }
 }
 

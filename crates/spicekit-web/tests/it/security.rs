@@ -107,16 +107,18 @@ async fn the_extractor_refuses_anonymous_callers_unless_it_is_optional() {
 }
 
 #[test]
-fn identity_is_the_issuer_and_the_subject() {
+fn equality_covers_who_calls_and_what_they_may_do() {
     let user = || Principal::new("user-7").with_issuer("north");
     let distinct = HashSet::from([
         user(),
-        user().with_roles(["admin"]).with_claim("jti", "1"),
+        user().with_claim("jti", "1"),
+        user().with_roles(["admin"]),
+        user().with_scopes(["admin"]),
         user().with_issuer("south"),
         Principal::new("user-7"),
         Principal::new("user-8").with_issuer("north"),
     ]);
-    assert_eq!(distinct.len(), 4);
+    assert_eq!(distinct.len(), 6);
 }
 
 #[test]

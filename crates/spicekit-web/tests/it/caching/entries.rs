@@ -87,17 +87,19 @@ async fn the_handle_forgets_one_key_or_all() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn each_principal_has_its_own_entry_whatever_its_roles() {
+async fn each_principal_has_its_own_entry_for_each_set_of_rights() {
     let shop = Shop::open(builder(numbered)).await;
     let get = async |principal| shop.client.get("/a").principal(principal).await.text();
     assert_eq!(get(Principal::new("u1")).await, "call 1");
     assert_eq!(get(Principal::new("u2")).await, "call 2");
     assert_eq!(shop.get("/a").await, "call 3");
     let promoted = Principal::new("u1").with_roles(["admin"]);
-    assert_eq!(get(promoted.clone()).await, "call 1");
+    assert_eq!(get(promoted.clone()).await, "call 4");
+    assert_eq!(get(Principal::new("u1")).await, "call 1");
     let key = ("a".to_owned(), Some(Principal::new("u1")));
     shop.cache().invalidate(&key).await;
     assert_eq!(get(promoted).await, "call 4");
+    assert_eq!(get(Principal::new("u1")).await, "call 5");
 }
 
 #[tokio::test(start_paused = true)]
