@@ -59,6 +59,13 @@ pub struct SqlMigrationSettings {
     pub migrate: bool,
 }
 
+/// Stands in until the application has its own, so that the default pool never takes those of
+/// another database, which have a qualifier.
+#[bean]
+pub fn no_migrations() -> Migrations {
+    Migrations::new()
+}
+
 /// The default pool, which is migrated before any other bean gets it.
 #[bean(clone)]
 pub async fn sql_pool(

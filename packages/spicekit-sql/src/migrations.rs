@@ -95,6 +95,9 @@ impl Migrations {
     /// It waits while another process migrates the same database. Versions that only the database
     /// knows are ignored, so that an older replica can still start during a rollout.
     pub async fn run<DB: Driver>(&self, pool: &Pool<DB>) -> Result<Vec<i64>, SetupError> {
+        if self.sqlite.is_empty() && self.postgres.is_empty() {
+            return Ok(Vec::new());
+        }
         let backend = Backend::of_pool(pool).map_err(SetupError::connect)?;
         let migrator = self.migrator(backend)?;
         let key = LockKey::new("migrations");

@@ -29,9 +29,9 @@ spicekit::wiring::guard! {
         "store.rs" "c256ad78920f66d6";
     }
     crate "../../packages/spicekit-sql/src/lib.rs" {
-        "any.rs" "0aa35608b26bf2b3";
-        "postgres.rs" "872cfac3000a6ae0";
-        "sqlite.rs" "2df6f1c12943c4cf";
+        "any.rs" "131f09c924f7a3ab";
+        "postgres.rs" "1408b8a5b4b66278";
+        "sqlite.rs" "53daa6215c7f8427";
     }
     crate "src/lib.rs" {
         "inventory/audit.rs" "65f24e54f359152e";
