@@ -102,7 +102,10 @@ async fn a_busy_management_port_names_its_own_setting() {
 async fn during_the_delay_it_is_unready_and_serves_with_nothing_cancelled() {
     let (sender, token) = tokio::sync::oneshot::channel();
     let builder = builder(|server, assembly| {
-        let keep_token = |_, token: CancellationToken| async { Ok(sender.send(token).unwrap()) };
+        let keep_token = |_, token: CancellationToken| async {
+            sender.send(token).unwrap();
+            Ok(())
+        };
         assembly.on_start(Arc::new(()), keep_token);
         with_a_route(server, assembly);
     });
