@@ -1,9 +1,10 @@
-//! Refuses two things that serde lets through.
+//! Makes serde read what a schema describes, where the two differ.
 //!
 //! A derived struct also accepts an array of its fields' values, which no schema of it describes.
-//! And `NaN` parses as a number, and then passes every `range` rule. [`Checked`] wraps each party
-//! to a deserialization in turn, and so reaches values at any depth. It does not reach those that
-//! serde buffers first, in untagged or internally tagged enums and flattened structs.
+//! `NaN` parses as a number, and then passes every `range` rule. And serde refuses `2.0` for an
+//! integer, which to JSON Schema is one. [`Checked`] wraps each party to a deserialization in turn,
+//! and so reaches values at any depth. It does not reach those that serde buffers first, in
+//! untagged or internally tagged enums and flattened structs.
 
 use std::fmt;
 
@@ -26,10 +27,16 @@ struct Checked<T>(T);
 /// A struct's visitor, which takes nothing but a map.
 struct MapOnly<V>(V);
 
+/// An integer's visitor, which also takes a float that has no fraction.
+struct Whole<V>(V);
+
+/// From here on, a float may be another integer than the one that was written.
+const FIRST_INEXACT_FLOAT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
 macro_rules! requests {
-    ($($method:ident($($argument:ident: $type:ty),*))*) => {$(
+    ($wrapper:ident: $($method:ident($($argument:ident: $type:ty),*))*) => {$(
         fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value, D::Error> {
-            self.0.$method($($argument,)* Checked(visitor))
+            self.0.$method($($argument,)* $wrapper(visitor))
         }
     )*};
 }
@@ -38,10 +45,16 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Checked<D> {
     type Error = D::Error;
 
     requests! {
+        Whole:
+        deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64()
+        deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64()
+    }
+
+    requests! {
+        Checked:
         deserialize_any() deserialize_ignored_any() deserialize_identifier()
         deserialize_bool() deserialize_char() deserialize_f32() deserialize_f64()
-        deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
-        deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
+        deserialize_i128() deserialize_u128()
         deserialize_str() deserialize_string() deserialize_bytes() deserialize_byte_buf()
         deserialize_option() deserialize_unit() deserialize_seq() deserialize_map()
         deserialize_unit_struct(name: &'static str)
@@ -124,6 +137,30 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Checked<V> {
 
     fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<V::Value, A::Error> {
         self.0.visit_enum(Checked(access))
+    }
+}
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for Whole<V> {
+    type Value = V::Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.expecting(formatter)
+    }
+
+    plain_visits! {
+        visit_i8(value: i8) visit_i16(value: i16) visit_i32(value: i32) visit_i64(value: i64)
+        visit_u8(value: u8) visit_u16(value: u16) visit_u32(value: u32) visit_u64(value: u64)
+        visit_str(value: &str) visit_borrowed_str(value: &'de str) visit_string(value: String)
+    }
+
+    fn visit_f64<E: Error>(self, number: f64) -> Result<V::Value, E> {
+        if number.fract() != 0.0 || number.abs() >= FIRST_INEXACT_FLOAT {
+            return Checked(self.0).visit_f64(number);
+        }
+        match number < 0.0 {
+            true => self.0.visit_i64(number as i64),
+            false => self.0.visit_u64(number as u64),
+        }
     }
 }
 
@@ -219,5 +256,40 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Checked<A> {
         visitor: V,
     ) -> Result<V::Value, A::Error> {
         self.0.struct_variant(fields, MapOnly(visitor))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{collections::BTreeMap, num::NonZeroU8};
+
+    use super::*;
+
+    fn read<'de, T: Deserialize<'de>>(json: &'de str) -> Option<T> {
+        serde_json::from_str(json).ok().map(|Strict(value)| value)
+    }
+
+    #[test]
+    fn a_float_is_an_integer_if_it_is_whole_exact_and_in_range() {
+        for (json, expected) in [
+            ("2.0", Some(2)),
+            ("-2e3", Some(-2000)),
+            ("-0.0", Some(0)),
+            ("9007199254740991.0", Some(9_007_199_254_740_991)),
+            ("9007199254740993", Some(9_007_199_254_740_993)),
+            ("9007199254740993.0", None),
+            ("2.5", None),
+            ("1e300", None),
+            ("\"2\"", None),
+        ] {
+            assert_eq!(read::<i64>(json), expected, "{json}");
+        }
+        assert_eq!(
+            ["255.0", "256.0", "-1.0"].map(read::<u8>),
+            [Some(255), None, None]
+        );
+        assert_eq!(["1.0", "0.0"].map(read), [NonZeroU8::new(1), None]);
+        let nested = BTreeMap::from([(1_u8, vec![Some(2_u8)])]);
+        assert_eq!(read(r#"{"1": [2.0]}"#), Some(nested));
     }
 }
