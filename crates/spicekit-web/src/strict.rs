@@ -30,8 +30,8 @@ struct MapOnly<V>(V);
 /// An integer's visitor, which also takes a float that has no fraction.
 struct Whole<V>(V);
 
-/// From here on, a float may be another integer than the one that was written.
-const FIRST_INEXACT_FLOAT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+/// serde_json may misread a float's last bits. Below this, that cannot make it another integer.
+const WHOLE_FLOAT_LIMIT: f64 = 1e14;
 
 macro_rules! requests {
     ($wrapper:ident: $($method:ident($($argument:ident: $type:ty),*))*) => {$(
@@ -154,7 +154,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Whole<V> {
     }
 
     fn visit_f64<E: Error>(self, number: f64) -> Result<V::Value, E> {
-        if number.fract() != 0.0 || number.abs() >= FIRST_INEXACT_FLOAT {
+        if number.fract() != 0.0 || number.abs() >= WHOLE_FLOAT_LIMIT {
             return Checked(self.0).visit_f64(number);
         }
         match number < 0.0 {
@@ -275,9 +275,9 @@ mod tests {
             ("2.0", Some(2)),
             ("-2e3", Some(-2000)),
             ("-0.0", Some(0)),
-            ("9007199254740991.0", Some(9_007_199_254_740_991)),
+            ("99999999999999.0", Some(99_999_999_999_999)),
             ("9007199254740993", Some(9_007_199_254_740_993)),
-            ("9007199254740993.0", None),
+            ("9007199254740991.0", None),
             ("2.5", None),
             ("1e300", None),
             ("\"2\"", None),
