@@ -6,7 +6,7 @@ use crate::project::{Project, building};
 
 const APPLICATION: &str = r#"mod spicegen;
 mod mail {
-    use spicekit::{prelude::*, stack::*};
+    use spicekit::{prelude::*, stack::{Form, *}};
     pub const PACKAGE: Package = Package {
         id: "mail",
         version: env!("CARGO_PKG_VERSION"),
