@@ -37,6 +37,8 @@ pub use annotations::{
     controller, delete, get, listener, logging, management, on_start, on_stop, patch, post, put,
     repository, runner, scheduled, schema, service, stack, topic, transactional, worker,
 };
+#[cfg(feature = "agent")]
+pub use spicekit_agent as agent;
 pub use spicekit_core::*;
 pub use spicekit_macros::{inert, provider};
 pub use spicekit_sdk as sdk;

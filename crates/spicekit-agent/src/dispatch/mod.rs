@@ -1,0 +1,1 @@
+//! The dispatcher, through which every call goes.

@@ -1,0 +1,1 @@
+//! Models, and the messages that they exchange.

@@ -1,0 +1,1 @@
+//! Plans: the tools that a run leases.

@@ -1,0 +1,1 @@
+//! Typed transforms, and pipelines of them.
