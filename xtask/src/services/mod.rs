@@ -2,12 +2,19 @@
 
 mod commerce;
 #[cfg(unix)]
+mod conda;
+#[cfg(unix)]
 mod databases;
+#[cfg(unix)]
+mod model;
 mod openapi_validator;
 mod python;
 mod schemathesis;
+#[cfg(unix)]
+mod server;
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -17,9 +24,15 @@ type Component = (&'static str, fn() -> Result<()>);
 const COMPONENTS: &[Component] = &[
     #[cfg(unix)]
     ("databases", databases::run),
+    #[cfg(unix)]
+    ("model", model::run),
     ("openapi-validator", openapi_validator::run),
     ("schemathesis", schemathesis::run),
 ];
+
+/// The filters of the ignored tests that other components run. `databases` runs the rest.
+#[cfg(unix)]
+const CLAIMED_TESTS: &[&str] = &[model::TESTS];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -60,9 +73,17 @@ fn repository() -> &'static Path {
     xtask.parent().unwrap_or(xtask)
 }
 
+/// Where the components keep what they install and download, and their logs.
+fn storage() -> Result<PathBuf> {
+    let folder = repository().join("target/services");
+    fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    Ok(folder)
+}
+
 /// Selects what a plain `cargo test` does, so that its build serves.
 fn cargo_test() -> Command {
-    let mut command = Command::new(env!("CARGO"));
+    let cargo = std::env::var_os("CARGO").unwrap_or_else(|| env!("CARGO").into());
+    let mut command = Command::new(cargo);
     command.args(["test", "--workspace", "--tests"]);
     command.current_dir(repository());
     // `cargo run` set these for this program, and a build script that watches one would run again.
@@ -94,7 +115,7 @@ mod tests {
         assert_eq!(names("thesis"), Ok(vec!["schemathesis"]));
         assert_eq!(
             names("mysql").unwrap_err(),
-            "no component matches `mysql`; there are databases, openapi-validator, schemathesis"
+            "no component matches `mysql`; there are databases, model, openapi-validator, schemathesis"
         );
     }
 }

@@ -1,21 +1,17 @@
-//! Runs the workspace's ignored tests, which are those that need PostgreSQL or Redis.
+//! Runs the ignored tests that need PostgreSQL or Redis.
 
 mod postgres;
 mod redis;
-mod server;
-
-use std::fs;
 
 use anyhow::{Context, Result};
 
 use self::postgres::Cluster;
-use super::{cargo_test, execute, repository};
+use super::{CLAIMED_TESTS, cargo_test, execute, storage};
 
 pub(super) fn run() -> Result<()> {
     execute(cargo_test().arg("--no-run"))?;
 
-    let logs = repository().join("target/services");
-    fs::create_dir_all(&logs)?;
+    let logs = storage()?;
     let cluster = Cluster::create()?;
     // A test that stops its server runs that one itself.
     let spare = cluster.sibling()?;
@@ -26,6 +22,7 @@ pub(super) fn run() -> Result<()> {
     let mut tests = cargo_test();
     tests
         .args(["--no-fail-fast", "--", "--ignored"])
+        .args(CLAIMED_TESTS.iter().flat_map(|filter| ["--skip", filter]))
         .env("SPICEKIT_TEST_POSTGRES_URL", postgres_url)
         .env("SPICEKIT_TEST_REDIS_URL", redis_url)
         .env("SPICEKIT_TEST_POSTGRES_PROGRAM", spare.program("postgres"))

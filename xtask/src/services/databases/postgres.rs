@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::execute;
-use super::server::{Server, free_port};
+use crate::services::server::{Server, free_port};
 
 /// Many tests connect at once, and none needs its data after a power cut.
 const SETTINGS: &str = "\

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::server::{Server, free_port};
+use crate::services::server::{Server, free_port};
 
 /// Gives the server and its URL.
 pub(super) fn start(folder: &Path, log: &Path) -> Result<(Server, String)> {
