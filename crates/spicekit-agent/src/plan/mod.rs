@@ -1,1 +1,7 @@
 //! Plans: the tools that a run leases.
+
+mod lease;
+mod source;
+
+pub use lease::{PlanId, ToolPlanLease};
+pub use source::{PlanError, StaticToolPlanSource, ToolPlanSource, lease_plan};
