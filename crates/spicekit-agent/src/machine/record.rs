@@ -1,0 +1,176 @@
+//! What a journal holds.
+
+use std::{fmt, sync::Arc, time::SystemTime};
+
+use serde::{Deserialize, Serialize};
+use spicekit_stack::Identity;
+
+use crate::{
+    ApprovalId, CallOutcome, ConversationId, Effect, Ending, Fingerprint, Limits, OutputSchema,
+    Owner, Part, PendingApproval, PlanId, ReplaySafety, Resolution, RunContext, RunId, StopReason,
+    ToolDefinition, ToolResult, Usage,
+};
+
+/// One thing that happened in a run. Records are numbered from 1, and are cheap to clone.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Record {
+    /// Always the first.
+    RunStarted(Arc<RunHeader>),
+    /// The model is about to be asked.
+    TurnStarted,
+    /// It replied.
+    ModelReplied {
+        /// What it said.
+        parts: Arc<[Part]>,
+        /// Why it stopped.
+        stop: StopReason,
+        /// What the request took.
+        usage: Usage,
+    },
+    /// Intent: the guards allowed a call, and the tool starts once this is stored.
+    CallStarted {
+        /// The call's position in the run.
+        call: usize,
+    },
+    /// A call has its result.
+    CallEnded {
+        /// The call's position in the run.
+        call: usize,
+        /// How it ended.
+        outcome: CallOutcome,
+        /// What the model is told.
+        result: ToolResult,
+    },
+    /// A guard wants a person's decision.
+    ApprovalAsked(Arc<PendingApproval>),
+    /// The wait for it is over.
+    ApprovalResolved {
+        /// Which wait.
+        approval: ApprovalId,
+        /// Who decided what.
+        resolution: Resolution,
+    },
+    /// The answer is not of the wanted type, and the model is asked to correct it.
+    AnswerRejected {
+        /// What the model is told.
+        feedback: Arc<str>,
+    },
+    /// Always the last.
+    RunEnded(Ending),
+}
+
+impl Record {
+    /// The name of its kind in JSON.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::RunStarted(_) => "run_started",
+            Self::TurnStarted => "turn_started",
+            Self::ModelReplied { .. } => "model_replied",
+            Self::CallStarted { .. } => "call_started",
+            Self::CallEnded { .. } => "call_ended",
+            Self::ApprovalAsked(_) => "approval_asked",
+            Self::ApprovalResolved { .. } => "approval_resolved",
+            Self::AnswerRejected { .. } => "answer_rejected",
+            Self::RunEnded(_) => "run_ended",
+        }
+    }
+}
+
+impl fmt::Debug for Record {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Record").field(&self.name()).finish()
+    }
+}
+
+/// Who started a run, on what, and with which prompt. It holds no setting, credential or handle.
+#[derive(Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunHeader {
+    /// The run.
+    pub id: RunId,
+    /// The agent's name.
+    pub agent: Arc<str>,
+    /// Who may read, continue and cancel it.
+    pub owner: Owner,
+    /// The conversation that it begins or continues.
+    pub conversation: ConversationId,
+    /// The caller's context.
+    pub context: RunContext,
+    /// The agent's Stack, if it has one.
+    pub stack: Option<Arc<Identity>>,
+    /// The tools that it may call.
+    pub plan: Arc<PlanRecord>,
+    /// What it may spend.
+    pub limits: Limits,
+    /// The prompt, as the input stages left it.
+    pub prompt: Arc<str>,
+    /// The shape that the answer must have.
+    pub output: Option<Arc<OutputSchema>>,
+    /// When it started.
+    pub started_at: SystemTime,
+}
+
+impl RunHeader {
+    /// Whether the run begins its conversation.
+    pub fn begins_conversation(&self) -> bool {
+        self.conversation == ConversationId::begun_by(self.id)
+    }
+}
+
+impl fmt::Debug for RunHeader {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("RunHeader")
+            .field("id", &self.id)
+            .field("agent", &self.agent)
+            .field("conversation", &self.conversation)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The tools of a run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PlanRecord {
+    /// The plan leased from the agent's tool source, or else that of its own tools.
+    pub id: PlanId,
+    /// Every tool that the run may call, whatever it came from, sorted by name.
+    pub tools: Vec<ToolRecord>,
+}
+
+/// What the run loop must know of a tool.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ToolRecord {
+    /// Its name.
+    pub name: Arc<str>,
+    /// The fingerprint of its definition.
+    pub fingerprint: Fingerprint,
+    /// Whether it changes anything.
+    pub effect: Effect,
+    /// Whether it may run again.
+    pub replay: ReplaySafety,
+}
+
+impl PlanRecord {
+    pub(crate) fn new(id: PlanId, sorted: &[ToolDefinition]) -> Self {
+        let tools = sorted.iter().map(|definition| ToolRecord {
+            name: definition.name().into(),
+            fingerprint: definition.fingerprint(),
+            effect: definition.effect(),
+            replay: definition.replay_safety(),
+        });
+        Self {
+            id,
+            tools: tools.collect(),
+        }
+    }
+
+    /// The tool of this name.
+    pub fn tool(&self, name: &str) -> Option<&ToolRecord> {
+        let found = self.tools.binary_search_by(|tool| (*tool.name).cmp(name));
+        found.ok().map(|index| &self.tools[index])
+    }
+}

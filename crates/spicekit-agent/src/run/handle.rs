@@ -1,0 +1,72 @@
+//! A run that goes on in a task of its own.
+
+use std::{
+    fmt,
+    sync::{Arc, Mutex},
+};
+
+use tokio::{sync::mpsc::Receiver, task::JoinHandle};
+
+use super::{Driver, LiveRun, live::Stamped};
+use crate::{Answer, ConversationId, Failure, Journal, RunError, RunHeader, RunId, Updates, lock};
+
+/// A run that has started. Dropping this does not cancel it.
+pub struct RunHandle {
+    header: Arc<RunHeader>,
+    journal: Arc<dyn Journal>,
+    live: Arc<LiveRun>,
+    /// Subscribed before the run's first step, so that it has all the text.
+    first_channel: Mutex<Option<Receiver<Stamped>>>,
+    task: JoinHandle<Result<Answer, RunError>>,
+}
+
+impl RunHandle {
+    pub(crate) fn spawn(driver: Driver) -> Self {
+        Self {
+            header: Arc::clone(driver.state.header()),
+            journal: Arc::clone(&driver.agent.journal),
+            live: Arc::clone(&driver.live),
+            first_channel: Mutex::new(Some(driver.live.subscribe())),
+            task: tokio::spawn(driver.drive()),
+        }
+    }
+
+    /// The run.
+    pub fn id(&self) -> RunId {
+        self.header.id
+    }
+
+    /// Its conversation.
+    pub fn conversation(&self) -> ConversationId {
+        self.header.conversation
+    }
+
+    /// All its events. The first stream also has its text and progress from the start; a later
+    /// one has them from now on.
+    pub fn events(&self) -> Updates {
+        let first = lock(&self.first_channel).take();
+        let channel = first.unwrap_or_else(|| self.live.subscribe());
+        Updates::new(Arc::clone(&self.journal), self.id(), 0, Some(channel))
+    }
+
+    /// Tells the run to stop. [`wait`](Self::wait) says how it ended.
+    pub fn cancel(&self) {
+        self.live.cancellation.cancel();
+    }
+
+    /// Waits for the run to end.
+    pub async fn wait(self) -> Result<Answer, RunError> {
+        drop(self.first_channel);
+        let aborted = |_| Err(RunError::of_run(&self.header, Failure::Aborted, None));
+        self.task.await.unwrap_or_else(aborted)
+    }
+}
+
+impl fmt::Debug for RunHandle {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_tuple("RunHandle")
+            .field(&self.id())
+            .finish()
+    }
+}

@@ -1,0 +1,168 @@
+//! Following a run.
+//!
+//! A subscriber reads records from the journal at its own pace and folds them into events, so the
+//! run holds nothing for it and it can miss none. Text and progress come through a bounded channel,
+//! each stamped with the number of records before it. One is sent before the next record is
+//! stored, so looking in the channel after reading a record, and before folding it, puts the two
+//! in the order in which they happened.
+
+use std::{
+    collections::VecDeque,
+    fmt,
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Poll},
+};
+
+use futures_util::{Stream, StreamExt, stream::BoxStream};
+use tokio::sync::mpsc::Receiver;
+
+use super::live::Stamped;
+use crate::{Journal, JournalError, Record, RunEvent, RunId, RunState};
+
+/// What a subscriber learns of a run.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Update {
+    /// A numbered event. None is ever missed.
+    Event(RunEvent),
+    /// More of the model's text.
+    Text(Arc<str>),
+    /// What a tool says of its work.
+    Progress(Progress),
+    /// The subscriber is too slow, and has lost some text or progress here.
+    Lagged,
+}
+
+/// What a tool says of its work.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The call's position in the run.
+    pub call: usize,
+    /// The tool's words.
+    pub text: Arc<str>,
+}
+
+/// The updates of one run. It ends after the run's last event, or sooner if the journal fails.
+pub struct Updates(BoxStream<'static, Update>);
+
+struct Subscriber {
+    journal: Arc<dyn Journal>,
+    run: RunId,
+    after: u64,
+    state: Option<RunState>,
+    unfolded: VecDeque<Record>,
+    events: VecDeque<RunEvent>,
+    channel: Option<Receiver<Stamped>>,
+    held: Option<Stamped>,
+    driver_has_gone: bool,
+}
+
+impl Updates {
+    pub(crate) fn new(
+        journal: Arc<dyn Journal>,
+        run: RunId,
+        after: u64,
+        channel: Option<Receiver<Stamped>>,
+    ) -> Self {
+        let subscriber = Subscriber {
+            journal,
+            run,
+            after,
+            state: None,
+            unfolded: VecDeque::new(),
+            events: VecDeque::new(),
+            channel,
+            held: None,
+            driver_has_gone: false,
+        };
+        let stream = futures_util::stream::unfold(subscriber, |mut subscriber| async move {
+            let update = subscriber.next().await.unwrap_or_else(|error| {
+                tracing::warn!(run = %subscriber.run, %error, "a run's events cannot be read");
+                None
+            })?;
+            Some((update, subscriber))
+        });
+        Self(stream.fuse().boxed())
+    }
+
+    /// The next update. Dropping this future loses none.
+    pub async fn next(&mut self) -> Option<Update> {
+        self.0.next().await
+    }
+}
+
+impl Subscriber {
+    async fn next(&mut self) -> Result<Option<Update>, JournalError> {
+        loop {
+            if let Some(event) = self.events.pop_front() {
+                return Ok(Some(Update::Event(event)));
+            }
+            if let (None, Some(channel)) = (&self.held, &mut self.channel) {
+                self.held = channel.try_recv().ok();
+            }
+            let folded = self.state.as_ref().map_or(0, RunState::records);
+            if let Some((_, update)) = self.held.take_if(|(records, _)| *records <= folded) {
+                return Ok(Some(update));
+            }
+            if let Some(record) = self.unfolded.pop_front() {
+                self.fold(&record)?;
+            } else if self.state.as_ref().and_then(RunState::ending).is_some()
+                || !self.read_more(folded).await?
+            {
+                return Ok(None);
+            }
+        }
+    }
+
+    fn fold(&mut self, record: &Record) -> Result<(), JournalError> {
+        let state = match (&mut self.state, record) {
+            (Some(state), _) => state,
+            (state, Record::RunStarted(header)) => {
+                state.insert(RunState::new(Arc::clone(header), Vec::new()))
+            }
+            _ => return Err(crate::InvalidRecord::missing_start().into()),
+        };
+        Ok(state.apply(record, &mut |event| {
+            if event.number > self.after {
+                self.events.push_back(event);
+            }
+        })?)
+    }
+
+    /// Waits for a record or an update, and says whether there can be any more.
+    async fn read_more(&mut self, folded: u64) -> Result<bool, JournalError> {
+        let stored = self.journal.wait(self.run, folded);
+        match &mut self.channel {
+            Some(channel) if self.held.is_none() => tokio::select! {
+                biased;
+                update = channel.recv() => match update {
+                    Some(update) => {
+                        self.held = Some(update);
+                        return Ok(true);
+                    }
+                    None => self.driver_has_gone = true,
+                },
+                result = stored => result?,
+            },
+            _ => stored.await?,
+        }
+        self.unfolded = self.journal.read(self.run, folded).await?.into();
+        Ok(!(self.driver_has_gone && self.unfolded.is_empty()))
+    }
+}
+
+impl Stream for Updates {
+    type Item = Update;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Update>> {
+        self.0.poll_next_unpin(context)
+    }
+}
+
+impl fmt::Debug for Updates {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Updates").finish_non_exhaustive()
+    }
+}
