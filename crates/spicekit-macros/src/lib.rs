@@ -3,6 +3,7 @@
 //! An annotation is data for the `spice` command, so these macros do very little. Every
 //! annotation is [`macro@inert`] or [`macro@provider`] re-exported under another name, which means
 //! that a macro never knows which annotation it is and leaves its arguments to `spice verify`.
+//! The exception is [`macro@tool_provider`], whose arguments the run time needs too.
 //!
 //! Procedural macros are built without optimisation, so the code here works on plain tokens and
 //! never looks into a function body.
@@ -16,6 +17,7 @@ mod provenance;
 mod stack_marker;
 mod staleness;
 mod stripping;
+mod tool_declaration;
 
 use proc_macro::TokenStream;
 
@@ -66,6 +68,19 @@ pub fn provider(arguments: TokenStream, input: TokenStream) -> TokenStream {
         stripping::strip_helpers(item);
         constructor::add_constructor(item)
     })
+}
+
+/// A [`macro@provider`] that also implements `DeclaredTool` from its arguments and doc comment.
+///
+/// It is `spicekit::tool`. Its output names the crate `spicekit`, so a package that renames that
+/// dependency adds `extern crate new_name as spicekit;` to its root.
+#[proc_macro_attribute]
+pub fn tool_provider(arguments: TokenStream, input: TokenStream) -> TokenStream {
+    let declaration =
+        Item::parse(input.clone()).and_then(|item| tool_declaration::declare(&arguments, &item));
+    let mut output = provider(arguments, input);
+    output.extend(declaration);
+    output
 }
 
 /// Expands to nothing. Markers that only the `spice` command reads are re-exports of it.

@@ -28,6 +28,7 @@
 //! ```
 //!
 //! The feature `web` adds HTTP routes, on axum. It includes `logging`, which `#[logging]` needs.
+//! The feature `agent` adds agents, their tools and their stages.
 
 pub mod annotations;
 pub mod prelude;
@@ -37,6 +38,8 @@ pub use annotations::{
     controller, delete, get, listener, logging, management, on_start, on_stop, patch, post, put,
     repository, runner, scheduled, schema, service, stack, topic, transactional, worker,
 };
+#[cfg(feature = "agent")]
+pub use annotations::{model_provider, stage, tool};
 #[cfg(feature = "agent")]
 pub use spicekit_agent as agent;
 pub use spicekit_core::*;

@@ -10,3 +10,7 @@ pub use crate::{
     controller, delete, get, listener, logging, management, on_start, on_stop, patch, post, put,
     repository, runner, scheduled, service, topic, transactional, worker,
 };
+#[cfg(feature = "agent")]
+pub use crate::agent::{ExecutionError, Tool, ToolContext, ToolResult, TypedTool};
+#[cfg(feature = "agent")]
+pub use crate::{model_provider, stage, tool};

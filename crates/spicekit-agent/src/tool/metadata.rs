@@ -111,8 +111,16 @@ pub struct ToolDeclaration<'a> {
 }
 
 impl ToolDeclaration<'_> {
+    /// Fails the build, when it is evaluated in a constant, with the first rule that it breaks.
+    #[track_caller]
+    pub const fn check(&self) {
+        if let Some(rule) = self.fault() {
+            panic!("{}", rule);
+        }
+    }
+
     /// The first rule that it breaks.
-    pub const fn fault(&self) -> Option<&'static str> {
+    pub(super) const fn fault(&self) -> Option<&'static str> {
         if !is_valid_name(self.name) {
             return Some("a tool's name is 1 to 64 ASCII letters, digits, `_` and `-`");
         }

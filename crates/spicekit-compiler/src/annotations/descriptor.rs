@@ -139,11 +139,10 @@ impl Descriptors {
         let Some(resolution) = program.resolve_macro(module, path) else {
             return Meaning::Nothing;
         };
+        // A macro named `x_provider` does all that `provider` does, and emits more beside the item.
+        let prepares_item = resolution.name == "provider" || resolution.name.ends_with("_provider");
         let ours = program.graph().get(resolution.krate).package.framework
-            && matches!(
-                resolution.name.as_str(),
-                "inert" | "provider" | "accept" | "stack"
-            );
+            && (prepares_item || matches!(resolution.name.as_str(), "inert" | "accept" | "stack"));
         if !ours {
             return Meaning::Foreign;
         }
@@ -160,7 +159,7 @@ impl Descriptors {
             Some(descriptor) => Meaning::Annotation(Resolved {
                 descriptor,
                 constant,
-                prepares_item: resolution.name == "provider",
+                prepares_item,
             }),
             None => Meaning::Broken,
         }

@@ -42,6 +42,10 @@ impl<'a> Catalog<'a> {
                 };
                 let repeated =
                     ty == *provided || interfaces.iter().any(|earlier| earlier.key == ty);
+                // What the annotation itself implies is not the user's to remove.
+                if repeated && span == found.site.span {
+                    continue;
+                }
                 let fault = match repeated {
                     true => Some(
                         INVALID

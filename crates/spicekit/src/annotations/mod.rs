@@ -1,7 +1,9 @@
 //! The built-in annotations, each beside the descriptor that documents and defines it.
 //!
-//! They use nothing that another crate's annotations cannot.
+//! The compiler treats them as it does any other crate's.
 
+#[cfg(feature = "agent")]
+mod agents;
 mod lifecycle;
 mod operations;
 mod providers;
@@ -10,6 +12,8 @@ mod schemas;
 mod stacks;
 mod work;
 
+#[cfg(feature = "agent")]
+pub use agents::*;
 pub use lifecycle::*;
 pub use operations::*;
 pub use providers::*;
