@@ -41,7 +41,9 @@ pub(crate) fn declare(arguments: &TokenStream, item: &Item) -> Option<TokenStrea
     output.extend([group(Delimiter::Brace, constant)]);
     output.extend(code("const _: () = <"));
     output.extend(ty.iter().cloned());
-    output.extend(code("as ::spicekit::agent::DeclaredTool>::DECLARATION.check();"));
+    output.extend(code(
+        "as ::spicekit::agent::DeclaredTool>::DECLARATION.check();",
+    ));
     Some(output)
 }
 
@@ -106,7 +108,9 @@ fn variant(value: &TokenTree) -> Option<TokenTree> {
 
 /// The name that the `spice` command gives to a bean of this type.
 fn bean_name(ty: &[TokenTree]) -> TokenTree {
-    let path = ty.iter().take_while(|tree| !is_punctuation(Some(tree), '<'));
+    let path = ty
+        .iter()
+        .take_while(|tree| !is_punctuation(Some(tree), '<'));
     let name = path.last().map(ToString::to_string).unwrap_or_default();
     Literal::string(&name.trim_start_matches("r#").to_snake_case()).into()
 }

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "web")]
 pub use crate::Cache;
+#[cfg(feature = "agent")]
+pub use crate::agent::{ExecutionError, Tool, ToolContext, ToolResult, TypedTool};
 #[cfg(feature = "web")]
 pub use crate::web::{Created, Form, Json, NoContent, Path, Principal, Problem, Query, StatusCode};
 pub use crate::{
@@ -10,7 +12,5 @@ pub use crate::{
     controller, delete, get, listener, logging, management, on_start, on_stop, patch, post, put,
     repository, runner, scheduled, service, topic, transactional, worker,
 };
-#[cfg(feature = "agent")]
-pub use crate::agent::{ExecutionError, Tool, ToolContext, ToolResult, TypedTool};
 #[cfg(feature = "agent")]
 pub use crate::{model_provider, stage, tool};

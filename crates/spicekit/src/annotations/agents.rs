@@ -1,8 +1,15 @@
 //! Annotations that make the beans of agents. To the compiler they are ordinary providers.
 
-use spicekit_sdk::{Argument, Definition, Field, Kind, Source, Target, Template, ValueKind, fields};
+use spicekit_sdk::{
+    Argument, Definition, Field, Kind, Source, Target, Template, ValueKind, fields,
+};
 
-const TYPES_AND_FACTORIES: &[Target] = &[Target::Struct, Target::Impl, Target::Function, Target::Method];
+const TYPES_AND_FACTORIES: &[Target] = &[
+    Target::Struct,
+    Target::Impl,
+    Target::Function,
+    Target::Method,
+];
 
 pub use spicekit_macros::tool_provider as tool;
 /// Makes a bean that a model can call, whose name is the tool's. On a struct or an impl block, the
