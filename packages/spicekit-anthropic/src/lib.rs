@@ -1,0 +1,95 @@
+//! Models over Anthropic's Messages API.
+//!
+//! Install the package, and set `anthropic.model` and `anthropic.api-key`, or `anthropic.base-url` for
+//! another server. The application then has a [`Model`](spicekit::agent::Model). Forms declare
+//! servers and models by name, for [`AnthropicModels`]:
+//!
+//! ```
+//! spicekit::stack! {
+//!     pub Ai {
+//!         install spicekit_anthropic {
+//!             provider(local, base_url = "http://127.0.0.1:8081");
+//!             model(fast, provider = local, id = "small-model");
+//!         }
+//!     }
+//! }
+//! # fn main() {}
+//! ```
+
+mod decoder;
+mod model;
+mod request;
+mod schema;
+mod settings;
+
+pub use model::{AnthropicModel, AnthropicModels, anthropic_model, anthropic_models};
+pub use settings::AnthropicSettings;
+use spicekit::stack::{Argument, Form, FormSettings, Package, Provides, Reference, ValueKind};
+pub use spicekit_model_http::{ModelSettings, NamedModels, ProviderSettings, SetupError};
+
+/// The manifest.
+pub const PACKAGE: Package = Package {
+    id: "anthropic",
+    version: env!("CARGO_PKG_VERSION"),
+    provides: &[Provides::Contract("model", "1.0.0")],
+    forms: &[
+        Form {
+            name: "defaults",
+            about: "The default server and model.",
+            arguments: &[
+                Argument {
+                    name: "base_url",
+                    ..Argument::DEFAULT
+                },
+                Argument {
+                    name: "model",
+                    ..Argument::DEFAULT
+                },
+            ],
+            ..Form::DEFAULT
+        },
+        Form {
+            name: "provider",
+            about: "A server that speaks the API.",
+            named: true,
+            repeatable: true,
+            arguments: &[Argument {
+                name: "base_url",
+                required: true,
+                ..Argument::DEFAULT
+            }],
+            settings: FormSettings::Under("anthropic.providers"),
+            ..Form::DEFAULT
+        },
+        Form {
+            name: "model",
+            about: "A model, under a name of the application's.",
+            named: true,
+            repeatable: true,
+            arguments: &[
+                Argument {
+                    name: "id",
+                    required: true,
+                    ..Argument::DEFAULT
+                },
+                Argument {
+                    name: "provider",
+                    kind: ValueKind::Word,
+                    ..Argument::DEFAULT
+                },
+                Argument {
+                    name: "max_output_tokens",
+                    kind: ValueKind::Integer,
+                    ..Argument::DEFAULT
+                },
+            ],
+            references: &[Reference {
+                argument: "provider",
+                form: "provider",
+            }],
+            settings: FormSettings::Under("anthropic.models"),
+            ..Form::DEFAULT
+        },
+    ],
+    ..Package::DEFAULT
+};

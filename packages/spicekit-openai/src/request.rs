@@ -1,0 +1,132 @@
+//! Writes a request to `/chat/completions`.
+
+use serde_json::{Value, json};
+use spicekit::agent::{ModelRequest, ToolDefinition};
+use spicekit_model_http::{Api, Client, Piece, Turn, portable_name, turns};
+
+pub(crate) static API: Api = Api {
+    prefix: "openai",
+    base_url: "https://api.openai.com/v1",
+    path: |base| match base {
+        "" => "/v1/chat/completions".into(),
+        _ => format!("{base}/chat/completions"),
+    },
+    key_header: "authorization",
+    key_scheme: "Bearer ",
+    headers: &[],
+};
+
+const LONGEST_CALL_ID: usize = 40;
+
+/// The owner of opaque blocks. Each server extends the API in its own way, so it names the host.
+pub(crate) fn provider(client: &Client) -> String {
+    format!("openai:{}", client.host())
+}
+
+pub(crate) fn body(client: &Client, request: &ModelRequest<'_>) -> Value {
+    let mut body = json!({
+        "model": client.model(),
+        "stream": true,
+        "stream_options": { "include_usage": true },
+    });
+    body["messages"] = messages(client, request).into();
+    if !request.tools.is_empty() {
+        body["tools"] = request.tools.iter().map(tool).collect();
+    }
+    if let Some(limit) = client.max_output_tokens(request) {
+        body[token_limit_member(client.host())] = limit.into();
+    }
+    if let Some(output) = request.output {
+        body["response_format"] = json!({
+            "type": "json_schema",
+            "json_schema": { "name": portable_name(&output.name), "schema": output.schema },
+        });
+    }
+    body
+}
+
+/// OpenAI's reasoning models refuse the older name, and some other servers ignore the newer.
+fn token_limit_member(host: &str) -> &'static str {
+    match host.ends_with(".openai.com") || host.ends_with(".azure.com") {
+        true => "max_completion_tokens",
+        false => "max_tokens",
+    }
+}
+
+fn tool(definition: &ToolDefinition) -> Value {
+    let mut parameters = json!(definition.schema());
+    // OpenAI refuses an object's schema without this member.
+    if let Some(schema) = parameters.as_object_mut() {
+        schema.entry("properties").or_insert_with(|| json!({}));
+    }
+    json!({
+        "type": "function",
+        "function": {
+            "name": definition.name(),
+            "description": definition.description(),
+            "parameters": parameters,
+        },
+    })
+}
+
+fn messages(client: &Client, request: &ModelRequest<'_>) -> Vec<Value> {
+    let mut messages = Vec::new();
+    if let Some(instructions) = request.instructions.filter(|text| !text.is_empty()) {
+        messages.push(json!({ "role": "system", "content": instructions }));
+    }
+    let accepts_id = |id: &str| id.len() <= LONGEST_CALL_ID;
+    for turn in turns(request.messages, &provider(client), accepts_id) {
+        match turn {
+            Turn::User(text) => messages.push(json!({ "role": "user", "content": text })),
+            Turn::Assistant(pieces) => push_assistant(&mut messages, pieces),
+        }
+    }
+    messages
+}
+
+fn push_assistant(messages: &mut Vec<Value>, pieces: Vec<Piece<'_>>) {
+    let mut message = json!({});
+    let (mut text, mut calls, mut results) = (String::new(), Vec::new(), Vec::new());
+    for piece in pieces {
+        match piece {
+            Piece::Text(more) => text.push_str(more),
+            Piece::Opaque(members) => {
+                for (name, value) in members.as_object().into_iter().flatten() {
+                    message[name] = value.clone();
+                }
+            }
+            Piece::Call(call) => {
+                calls.push(json!({
+                    "id": call.id,
+                    "type": "function",
+                    "function": { "name": call.name, "arguments": call.arguments },
+                }));
+                // This API has no flag for a problem.
+                let mark = if call.is_problem { "Error: " } else { "" };
+                let content = format!("{mark}{}", call.result);
+                results
+                    .push(json!({ "role": "tool", "tool_call_id": call.id, "content": content }));
+            }
+        }
+    }
+    message["role"] = "assistant".into();
+    message["content"] = (!text.is_empty()).then_some(text).into();
+    if !calls.is_empty() {
+        message["tool_calls"] = calls.into();
+    }
+    messages.push(message);
+    messages.append(&mut results);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::token_limit_member;
+
+    #[test]
+    fn the_token_limit_has_the_name_that_the_server_knows() {
+        for host in ["api.openai.com", "shop.openai.azure.com"] {
+            assert_eq!(token_limit_member(host), "max_completion_tokens");
+        }
+        assert_eq!(token_limit_member("localhost"), "max_tokens");
+    }
+}
