@@ -9,6 +9,8 @@ mod dispatcher;
 mod error;
 mod guard;
 mod retry;
+#[cfg(test)]
+mod tests;
 mod timeout;
 mod traces;
 

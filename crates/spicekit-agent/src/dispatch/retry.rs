@@ -65,7 +65,7 @@ impl Around for Retry {
                 Err(DispatchError::Execution(error)) if is_replayable && error.is_retryable() => {}
                 outcome => return outcome,
             }
-            let pause = tokio::time::sleep(delay - delay.mul_f64(fastrand::f64() / 2.0));
+            let pause = tokio::time::sleep(delay - (delay / 2).mul_f64(fastrand::f64()));
             if context
                 .cancellation()
                 .run_until_cancelled(pause)

@@ -1,6 +1,8 @@
 //! Typed transforms, and pipelines of them.
 
 mod pipeline;
+#[cfg(test)]
+mod tests;
 mod transform;
 
 pub use pipeline::{Pipeline, chain, run_stage};

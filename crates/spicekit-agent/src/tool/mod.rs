@@ -7,6 +7,8 @@ mod definition;
 mod error;
 mod metadata;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod typed;
 
 pub(crate) use call::shared_name;

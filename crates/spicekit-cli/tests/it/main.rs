@@ -2,6 +2,7 @@
 
 mod annotations;
 mod commands;
+mod composition;
 mod explaining;
 mod generated_folder;
 mod interruption;
