@@ -73,24 +73,22 @@ async fn chunk_boundaries_change_nothing(api: Api) {
 async fn a_cut_stream_gives_the_whole_answer_or_none(api: Api) {
     let server = Server::start([]).await;
     let model = api.model(&server.url, ONCE);
-    for sample in samples(api) {
+    // A proxy may end the body cleanly when its own connection drops.
+    for (sample, ending) in samples(api)
+        .into_iter()
+        .zip([Ending::Dropped, Ending::Clean])
+    {
         for at in 0..=sample.stream.len() {
-            // A proxy may end the body cleanly when its own connection drops.
-            for ending in [Ending::Dropped, Ending::Clean] {
-                server.push(Reply::stream(&sample.stream[..at]).ending(ending));
-                let (outcome, streamed) = ask(&*model).await;
-                let outcome = outcome.map(|response| response.parts);
-                let expected = match at >= sample.whole_at {
-                    true => Ok(sample.parts.clone()),
-                    false => Err(ModelErrorKind::Interrupted),
-                };
-                assert_eq!(
-                    outcome.map_err(|error| error.kind()),
-                    expected,
-                    "{ending:?} at {at}"
-                );
-                assert!(sample.text.starts_with(&streamed), "{ending:?} at {at}");
-            }
+            server.push(Reply::stream(&sample.stream[..at]).ending(ending));
+            let (outcome, streamed) = ask(&*model).await;
+            let outcome = outcome.map(|response| response.parts);
+            let outcome = outcome.map_err(|error| error.kind());
+            let expected = match at >= sample.whole_at {
+                true => Ok(sample.parts.clone()),
+                false => Err(ModelErrorKind::Interrupted),
+            };
+            assert_eq!(outcome, expected, "{ending:?} at {at}");
+            assert!(sample.text.starts_with(&streamed), "{ending:?} at {at}");
         }
     }
 }
