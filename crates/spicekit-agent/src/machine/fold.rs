@@ -245,7 +245,7 @@ impl RunState {
         }
     }
 
-    /// Keeps in the history what the output stages let out, and nothing that they have not seen.
+    /// Replaces the final reply in the history with what the output stages let out of it.
     fn settle_answer(&mut self, reply: &str, ending: &Ending) {
         let answer = match ending {
             Ending::Answer(answer) if **answer == *reply => return,

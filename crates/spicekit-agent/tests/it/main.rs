@@ -1,0 +1,9 @@
+//! Agents, as their users see them.
+
+mod approvals;
+mod binding;
+mod calls;
+mod fixtures;
+mod journal;
+mod runs;
+mod updates;

@@ -1,0 +1,74 @@
+//! Events, text and progress.
+
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+use serde_json::json;
+use spicekit_agent::{ReplaySafety::*, *};
+
+use crate::fixtures::*;
+
+fn label(update: Update) -> String {
+    match update {
+        Update::Event(event) => event.kind.name().to_owned(),
+        Update::Text(text) => format!("text:{text}"),
+        Update::Progress(progress) => format!("progress:{}", progress.text),
+        _ => "lagged".to_owned(),
+    }
+}
+
+fn reporting(times: usize) -> Arc<dyn Tool> {
+    tool("work", Safe, move |_, context| async move {
+        for step in 0..times {
+            context.progress(step.to_string()).await;
+        }
+        Ok(ToolResult::text("secret result"))
+    })
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn updates_come_in_the_order_in_which_they_happened() {
+    let agent = calling(&["work"]).tool(reporting(2)).build().unwrap();
+    for _ in 0..200 {
+        let run = agent.start(request()).await.unwrap();
+        let labels: Vec<_> = run.events().map(label).collect().await;
+        assert_eq!(
+            labels.join(" "),
+            "run_started turn_started model_started model_ended \
+             tool_started progress:0 progress:1 tool_ended turn_ended \
+             turn_started model_started text:done model_ended turn_ended run_ended"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_subscriber_that_does_not_read_stalls_nothing_and_misses_no_event() {
+    let agent = calling(&["work"]).tool(reporting(20_000)).build().unwrap();
+    let run = agent.start(request()).await.unwrap();
+    let updates = run.events();
+    run.wait().await.unwrap();
+    let labels: Vec<_> = updates.map(label).collect().await;
+    assert_eq!(labels.len(), 12 + 1024);
+    assert_eq!(
+        labels[1027..1030],
+        ["progress:1022", "lagged", "tool_ended"]
+    );
+}
+
+#[tokio::test]
+async fn events_replay_after_any_number_and_hold_no_payload() {
+    let calls = [("work", json!({ "a": "secret" })), ("secret", json!({}))];
+    let agent = scripted([Reply::calls(calls), Reply::text("secret answer")]);
+    let agent = agent.tool(reporting(0)).build().unwrap();
+    let run = agent.start(RunRequest::new(ann(), (), "secret prompt"));
+    let run = run.await.unwrap();
+    let events = all_events(run.events()).await;
+    assert_balanced(&events);
+    assert!(!serde_json::to_string(&events).unwrap().contains("secret"));
+    for after in 0..=events.len() {
+        let replayed = agent.events(&ann(), &run.id(), after as u64).await.unwrap();
+        assert_eq!(all_events(replayed).await, events[after..]);
+    }
+    let beyond = agent.events(&ann(), &run.id(), u64::MAX).await.unwrap();
+    assert_eq!(all_events(beyond).await, []);
+}
