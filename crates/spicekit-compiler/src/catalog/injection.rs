@@ -164,6 +164,7 @@ impl<'a> Catalog<'a> {
             qualifiers,
             fixed: false,
             within: self.within,
+            is_installed: self.installation(item).is_some(),
             chosen: Vec::new(),
         })
     }
@@ -196,6 +197,7 @@ impl<'a> Catalog<'a> {
             qualifiers: Vec::new(),
             fixed: true,
             within: None,
+            is_installed: false,
             chosen: vec![Offer { bean, exposure: 0 }],
         }
     }

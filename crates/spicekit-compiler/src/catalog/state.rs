@@ -106,6 +106,7 @@ impl Catalog<'_> {
             qualifiers: Vec::new(),
             fixed: false,
             within: None,
+            is_installed: false,
             chosen: Vec::new(),
         }))
     }

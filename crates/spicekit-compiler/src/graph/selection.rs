@@ -7,7 +7,8 @@
 //!
 //! Defaults add two rules, since their annotations cannot be edited. The application's `primary`
 //! wins over a default's. And where all else fails, the only bean with no further qualifier wins,
-//! so that a qualified bean never takes a request away from an unqualified default.
+//! so that a qualified bean never takes a request away from an unqualified default. For the same
+//! reason, the name of a package's parameter never picks a qualified bean of the application.
 //!
 //! A further Stack's bean sees its own Stack first, and the application only if nothing there
 //! fits. Its collections have both, but none of the main Stack's defaults.
@@ -173,14 +174,7 @@ impl Candidates {
             }
             _ => {
                 let primary = primaries(model, &remaining);
-                let named = || {
-                    having(&remaining, &|bean| {
-                        dependency
-                            .name
-                            .as_ref()
-                            .is_some_and(|name| bean.answers_to(name))
-                    })
-                };
+                let named = || having(&remaining, &|bean| is_named_after(dependency, bean));
                 match primary.len() {
                     1 => Outcome::Chosen(primary, Rule::Primary),
                     _ if named().len() == 1 => Outcome::Chosen(named(), Rule::Name),
@@ -235,6 +229,17 @@ impl Selection<'_> {
     }
 }
 
+fn is_named_after(dependency: &Dependency, bean: &Bean) -> bool {
+    let is_coincidence = dependency.is_installed
+        && bean.provenance.is_none()
+        && has_further_qualifier(bean, &dependency.qualifiers);
+    !is_coincidence && (dependency.name.as_ref()).is_some_and(|name| bean.answers_to(name))
+}
+
+fn has_further_qualifier(bean: &Bean, asked: &[String]) -> bool {
+    (bean.options.qualifiers.iter()).any(|own| !asked.contains(own))
+}
+
 fn sort(model: &Model, offers: &mut [Offer]) {
     offers.sort_by_key(|offer| {
         let bean = &model.beans[offer.bean];
@@ -255,13 +260,7 @@ fn primaries(model: &Model, offers: &[Offer]) -> Vec<Offer> {
 
 fn unqualified(model: &Model, offers: &[Offer], asked: &[String]) -> Option<Offer> {
     let bean = |offer: &Offer| &model.beans[offer.bean];
-    let mut plain = offers.iter().filter(|offer| {
-        bean(offer)
-            .options
-            .qualifiers
-            .iter()
-            .all(|own| asked.contains(own))
-    });
+    let mut plain = (offers.iter()).filter(|offer| !has_further_qualifier(bean(offer), asked));
     let only = plain.next().filter(|_| plain.next().is_none())?;
     offers
         .iter()

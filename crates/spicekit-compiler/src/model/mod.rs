@@ -223,6 +223,9 @@ pub struct Dependency {
     /// The further Stack whose beans it sees before the application's.
     #[serde(skip)]
     pub within: Option<StackId>,
+    /// Whether an installed package wrote it, and so chose its name without knowing the application.
+    #[serde(skip)]
+    pub is_installed: bool,
     /// What it gets.
     pub chosen: Vec<Offer>,
 }

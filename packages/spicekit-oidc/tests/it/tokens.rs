@@ -171,9 +171,10 @@ async fn settings_name_the_claims_and_the_rest_are_kept() {
     );
     let authenticator = shop.components().authenticator.get();
     let caller = authenticator.authenticate(&token).await.unwrap();
+    let expected = Principal::new("user-7").with_issuer(&provider.issuer);
     assert_eq!(
         caller,
-        Principal::new("user-7").with_issuer(&provider.issuer)
+        expected.with_roles(["a", "b", "c"]).with_scopes(["d"])
     );
     assert_eq!(caller.claim("tenant"), Some(&json!("north")));
 }

@@ -208,6 +208,7 @@ impl Builder<'_> {
             qualifiers: Vec::new(),
             fixed: true,
             within: None,
+            is_installed: false,
             chosen: vec![offer],
         }
     }
