@@ -41,7 +41,8 @@ async fn a_change_is_denied_without_a_terminal_unless_yes_is_given() {
         * write_file
           there is no terminal to ask on; --yes allows changes
           write_file was denied
-    "#]].assert_eq(&denied.stderr);
+    "#]]
+    .assert_eq(&denied.stderr);
     assert_eq!((denied.code, folder.text("new.txt")), (Some(0), None));
 
     run(assistant(&folder, &mock.url).args(["ask", "Write", "--yes"])).await;
@@ -68,7 +69,8 @@ async fn a_model_cannot_steer_the_terminal() {
           read_file did not succeed
         * an unknown tool
           an unknown tool did not succeed
-    "#]].assert_eq(&finished.stderr);
+    "#]]
+    .assert_eq(&finished.stderr);
 }
 
 #[tokio::test]
@@ -126,7 +128,8 @@ async fn with_no_model_it_says_how_to_get_one() {
             SPICE_ANTHROPIC_MODEL=<the model's id>
             SPICE_ANTHROPIC_API_KEY=<your key>
         SPICE_ASSISTANT_PROVIDER=openai chooses the other API.
-    "#]].assert_eq(&said);
+    "#]]
+    .assert_eq(&said);
 }
 
 #[tokio::test]

@@ -97,7 +97,8 @@ async fn the_question_shows_the_whole_call_and_only_yes_allows_it() {
               | one
               | \u{1b}[2Ktwo\r
               path: "new\u{200b}\u001b[8m.txt"
-            Allow write_file? [y/N] "#]].assert_eq(&terminal.until(QUESTION).await);
+            Allow write_file? [y/N] "#]]
+        .assert_eq(&terminal.until(QUESTION).await);
         terminal.press(keys);
         let finished = finish(child).await;
         assert_eq!((finished.code, &*finished.stdout), (Some(0), "Done.\n"));
