@@ -93,7 +93,10 @@ impl<C> Agent<C> {
             return Err(RunErrorKind::Forbidden.into());
         }
         let (by, at) = (decider.clone(), SystemTime::now());
-        let signal = Signal::Resolve(*approval, Resolution::Decided { decision, by, at });
+        let signal = Signal::ResolveApproval {
+            approval: *approval,
+            resolution: Resolution::Decided { decision, by, at },
+        };
         if pending.has_expired(at) || !journal.send(run, signal).await? {
             return Err(RunErrorKind::Closed.into());
         }

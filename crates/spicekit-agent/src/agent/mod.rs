@@ -21,7 +21,7 @@ pub use extension::AgentExtension;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use spicekit_stack::Identity;
-pub use toolbox::RunTools;
+pub use toolbox::BoundTools;
 use toolbox::Toolbox;
 
 use crate::{
@@ -106,7 +106,7 @@ impl<C> Agent<C> {
     }
 
     /// The tools that a run would get now, behind the agent's decorators and guards.
-    pub async fn tools(&self) -> Result<RunTools, AgentError> {
+    pub async fn tools(&self) -> Result<BoundTools, AgentError> {
         self.parts.toolbox.lease().await
     }
 }

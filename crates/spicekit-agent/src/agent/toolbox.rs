@@ -8,9 +8,9 @@ use std::{
 
 use super::binding::select;
 use crate::{
-    AgentError, Decorator, Definitions, Dispatcher, Guard, PlanId, PlanRecord,
-    StaticToolPlanSource, ToolDefinition, ToolDispatcher, ToolPlanLease, ToolPlanSource,
-    lease_plan, lock,
+    AgentError, Decorator, Definitions, DispatchError, Dispatcher, Guard, PlanId, PlanRecord,
+    StaticToolPlanSource, ToolCall, ToolContext, ToolDefinition, ToolDispatcher, ToolPlanLease,
+    ToolPlanSource, ToolResult, lease_plan, lock,
 };
 
 pub(crate) enum Toolbox {
@@ -38,8 +38,8 @@ pub(crate) struct Protected {
     record: Arc<PlanRecord>,
 }
 
-/// The tools of one run. A plan that they come from stays leased until this is dropped.
-pub struct RunTools {
+/// The tools that an agent binds. A plan that they come from stays leased until this is dropped.
+pub struct BoundTools {
     protected: Arc<Protected>,
     _lease: Option<ToolPlanLease>,
 }
@@ -79,7 +79,7 @@ impl Toolbox {
         })
     }
 
-    pub(crate) async fn lease(&self) -> Result<RunTools, AgentError> {
+    pub(crate) async fn lease(&self) -> Result<BoundTools, AgentError> {
         let (protected, lease) = match self {
             Self::Fixed(protected) => (Arc::clone(protected), None),
             Self::Leasing(leasing) => {
@@ -87,7 +87,7 @@ impl Toolbox {
                 (leasing.protect(&lease)?, Some(lease))
             }
         };
-        Ok(RunTools {
+        Ok(BoundTools {
             protected,
             _lease: lease,
         })
@@ -107,10 +107,19 @@ impl Leasing {
     }
 }
 
-impl RunTools {
+impl BoundTools {
     /// The dispatcher, with the agent's decorators and guards.
     pub fn dispatcher(&self) -> &Dispatcher {
         &self.protected.dispatcher
+    }
+
+    /// Runs one call. An approval that a guard wants comes back as an error.
+    pub async fn dispatch(
+        &self,
+        call: &ToolCall,
+        context: &ToolContext,
+    ) -> Result<ToolResult, DispatchError> {
+        self.dispatcher().dispatch(call, context).await
     }
 
     /// What the model is shown.
@@ -124,7 +133,7 @@ impl RunTools {
     }
 }
 
-impl fmt::Debug for RunTools {
+impl fmt::Debug for BoundTools {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.record().fmt(formatter)
     }

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use spicekit_core::Cause;
 
 use crate::{
-    ApprovalId, BoxFuture, ConversationId, InvalidRecord, Owner, PendingApproval, Phase, Record,
-    Resolution, RunHeader, RunId,
+    ApprovalId, BoxFuture, ConversationId, Finding, InvalidRecord, Owner, PendingApproval, Phase,
+    Record, Resolution, RunHeader, RunId, Snapshot, UncertainCall, UncertainId,
 };
 
 /// What a [`Journal`]'s methods return.
@@ -21,15 +21,29 @@ pub type JournalFuture<'a, T> = BoxFuture<'a, Result<T, JournalError>>;
 /// Each method is atomic, and what it writes is stored when it returns. The agent checks owners;
 /// a journal does so only in [`create`](Self::create). [`wait`](Self::wait) and
 /// [`receive`](Self::receive) may be dropped at any point.
+///
+/// A value is one *holder*, and only the holder that has claimed a run can advance it. How a holder
+/// is known to be dead is the journal's business. A wrong guess is safe, because a mutating call
+/// starts only after the numbered append of its intent.
 pub trait Journal: Send + Sync + 'static {
-    /// Stores a run with [`Record::RunStarted`] as record 1. Unless the run begins its
+    /// Stores a run with [`Record::RunStarted`] as record 1, and claims it. Unless it begins its
     /// conversation, that must exist with the same owner and agent ([`JournalError::NotFound`])
     /// and have no run that has not ended ([`JournalError::Busy`]).
     fn create(&self, header: Arc<RunHeader>) -> JournalFuture<'_, ()>;
 
-    /// Stores record `number`. If that is not the next, or the run has ended, it stores nothing
-    /// and returns [`JournalError::Conflict`].
+    /// Stores record `number`. If that is not the next, or this holder lacks the claim, it stores
+    /// nothing and returns [`JournalError::Conflict`]. A run that has ended has no holder.
     fn append(&self, run: RunId, number: u64, record: Record) -> JournalFuture<'_, ()>;
+
+    /// Claims a run that has not ended and has no live holder, not even this one, and says
+    /// whether it did.
+    fn claim(&self, run: RunId) -> JournalFuture<'_, bool>;
+
+    /// Gives up this holder's claim. Without one, it does nothing.
+    fn release(&self, run: RunId) -> JournalFuture<'_, ()>;
+
+    /// The runs of an agent that [`claim`](Self::claim) would take, oldest first.
+    fn unclaimed<'a>(&'a self, agent: &'a str) -> JournalFuture<'a, Vec<RunId>>;
 
     /// The records of a run after the first `after`.
     fn read(&self, run: RunId, after: u64) -> JournalFuture<'_, Vec<Record>>;
@@ -55,25 +69,71 @@ pub trait Journal: Send + Sync + 'static {
     /// are resolved in a record or in the inbox, and those of runs that have ended.
     fn approvals<'a>(&'a self, agent: &'a str) -> JournalFuture<'a, Vec<Arc<PendingApproval>>>;
 
+    /// The same as [`approvals`](Self::approvals), for interrupted calls.
+    fn uncertain<'a>(&'a self, agent: &'a str) -> JournalFuture<'a, Vec<Arc<UncertainCall>>>;
+
     /// Puts a signal in a run's inbox, and says whether it did. It does not if the run has ended,
-    /// for a second [`Signal::Cancel`], or for an approval that [`approvals`](Self::approvals)
-    /// would leave out. So the first decision is the only one.
+    /// for a second [`Signal::Cancel`], or for a wait that is closed or already has an answer in
+    /// the inbox. So the first decision is the only one.
     fn send(&self, run: RunId, signal: Signal) -> JournalFuture<'_, bool>;
 
     /// Waits until a run's inbox has more than `after` signals, and returns those further ones.
     /// Receiving removes nothing.
     fn receive(&self, run: RunId, after: usize) -> JournalFuture<'_, Vec<Signal>>;
+
+    /// A run's inbox as it is now, oldest first.
+    fn inbox(&self, run: RunId) -> JournalFuture<'_, Vec<Signal>>;
+
+    /// Replaces a run's snapshot. Without the claim, it is a [`JournalError::Conflict`].
+    fn save_snapshot(&self, run: RunId, snapshot: Snapshot) -> JournalFuture<'_, ()>;
+
+    /// A run's latest snapshot. That of a run that has ended may be gone.
+    fn snapshot(&self, run: RunId) -> JournalFuture<'_, Option<Snapshot>>;
+
+    /// Deletes all of a conversation, unless a run of it has not ended ([`JournalError::Busy`]).
+    fn delete_conversation(&self, conversation: ConversationId) -> JournalFuture<'_, ()>;
+
+    /// Deletes an owner's conversations with an agent, and counts them. If one has a run that has
+    /// not ended, it deletes none ([`JournalError::Busy`]).
+    fn delete_owner<'a>(&'a self, agent: &'a str, owner: &'a Owner) -> JournalFuture<'a, u64>;
+
+    /// Deletes the conversations, of any agent, whose runs all ended before this time, and counts
+    /// them.
+    fn delete_ended_before(&self, time: SystemTime) -> JournalFuture<'_, u64>;
 }
 
 /// A message for whoever drives a run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Signal {
     /// Stop the run.
     Cancel,
     /// End the wait for an approval.
-    Resolve(ApprovalId, Resolution),
+    ResolveApproval {
+        /// Which wait.
+        approval: ApprovalId,
+        /// Who decided what.
+        resolution: Resolution,
+    },
+    /// End the wait for word of an interrupted call.
+    ResolveCall {
+        /// Which wait.
+        uncertain: UncertainId,
+        /// Who said what.
+        finding: Finding,
+    },
+}
+
+impl Signal {
+    /// The wait that it answers. See [`Record::opened_wait`].
+    pub fn answered_wait(&self) -> Option<u64> {
+        match self {
+            Self::Cancel => None,
+            Self::ResolveApproval { approval, .. } => Some(approval.number()),
+            Self::ResolveCall { uncertain, .. } => Some(uncertain.number()),
+        }
+    }
 }
 
 /// A run in a list. It holds no payload.
@@ -89,6 +149,7 @@ pub struct RunSummary {
     /// Its conversation.
     pub conversation: ConversationId,
     /// When it started.
+    #[serde(with = "crate::machine::stored::time")]
     pub started_at: SystemTime,
     /// Where it stands.
     pub phase: Phase,
@@ -124,6 +185,25 @@ pub enum JournalError {
     /// The records make no sense together.
     #[error(transparent)]
     Invalid(#[from] InvalidRecord),
+    /// The store has no room left.
+    #[error("the journal's store is full")]
+    Full,
+    /// A record cannot be read.
+    #[error("record {number} of the run {run} is corrupt")]
+    Corrupt {
+        /// The run.
+        run: RunId,
+        /// The record's number.
+        number: u64,
+    },
+    /// A later version of Spicekit wrote the journal.
+    #[error("the journal has format {found}, but this version reads only up to format {supported}")]
+    NewerFormat {
+        /// The journal's format.
+        found: u32,
+        /// The latest that this version reads.
+        supported: u32,
+    },
     /// The store failed. The cause must not quote a record.
     #[error("the journal's store failed")]
     Store(#[source] Cause),

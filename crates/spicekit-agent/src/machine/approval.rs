@@ -4,6 +4,7 @@ use std::{fmt, sync::Arc, time::SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::stored;
 use crate::{ApprovalId, Approvers, Ask, Decider, Fingerprint, Owner, RunId};
 
 /// A call that waits for a person's decision.
@@ -25,10 +26,13 @@ pub struct PendingApproval {
     /// The arguments, as the model wrote them. An approval covers no others.
     pub arguments: Arc<str>,
     /// What the guard asked.
+    #[serde(with = "stored::ask")]
     pub ask: Ask,
     /// When it asked.
+    #[serde(with = "stored::time")]
     pub asked_at: SystemTime,
     /// When the call is denied for want of a decision.
+    #[serde(with = "stored::optional_time")]
     pub expires_at: Option<SystemTime>,
 }
 
@@ -77,7 +81,7 @@ pub enum Decision {
 
 /// What ended a [`PendingApproval`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Resolution {
     /// A person decided.
@@ -87,6 +91,7 @@ pub enum Resolution {
         /// Who they are.
         by: Decider,
         /// When they said it.
+        #[serde(with = "stored::time")]
         at: SystemTime,
     },
     /// Nobody did in time.

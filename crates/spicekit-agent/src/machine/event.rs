@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ApprovalId, CallOutcome, Phase, RunId, StopReason, Usage};
+use crate::{ApprovalId, CallOutcome, Phase, RunId, StopReason, UncertainId, Usage};
 
 /// Something that started or ended in a run. It holds no prompt, argument or result.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -63,6 +63,14 @@ pub enum EventKind {
         approval: ApprovalId,
         outcome: InteractionOutcome,
     },
+    /// An interrupted call waits for a person to say what happened.
+    UncertaintyStarted {
+        uncertain: UncertainId,
+        call: usize,
+        tool: Arc<str>,
+    },
+    /// It waits no more. The end of the call follows.
+    UncertaintyEnded { uncertain: UncertainId, call: usize },
 }
 
 /// How a wait for a person ended.
@@ -94,6 +102,8 @@ impl EventKind {
             Self::ToolEnded { .. } => "tool_ended",
             Self::InteractionStarted { .. } => "interaction_started",
             Self::InteractionEnded { .. } => "interaction_ended",
+            Self::UncertaintyStarted { .. } => "uncertainty_started",
+            Self::UncertaintyEnded { .. } => "uncertainty_ended",
         }
     }
 }

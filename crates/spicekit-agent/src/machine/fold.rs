@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::state::Position;
 use crate::{
     Approval, ApprovalId, CallOutcome, CallState, Decision, Ending, EventKind, Failure,
-    InteractionOutcome, Message, Part, PendingApproval, Record, Resolution, RunEvent, RunState,
-    StopReason, ToolResult, Usage,
+    InteractionOutcome, Message, Outcome, Part, PendingApproval, Record, Resolution, RunEvent,
+    RunState, StopReason, ToolResult, UncertainCall, UncertainId, Usage,
 };
 
 /// A record that cannot follow those before it.
@@ -82,6 +82,14 @@ impl RunState {
                 },
                 _,
             ) => self.resolve(*approval, resolution, sink)?,
+            (Record::CallInterrupted(uncertain), _) => self.begin_uncertainty(uncertain, sink)?,
+            (Record::CallResolved { uncertain, finding }, _) => {
+                self.resolve_call(*uncertain, &finding.outcome, sink)?
+            }
+            (Record::Redeployed { stack, plan }, _) => {
+                let header = Arc::make_mut(&mut self.header);
+                (header.stack, header.plan) = (stack.clone(), Arc::clone(plan));
+            }
             (Record::AnswerRejected { feedback }, Position::Replied(..)) => {
                 self.corrections += 1;
                 self.messages.push(Message::User(Arc::clone(feedback)));
@@ -106,7 +114,7 @@ impl RunState {
     /// The index of a call that has neither ended nor waits.
     fn ready_call(&self, position: usize) -> Option<usize> {
         let call = self.call(position)?;
-        (call.end.is_none() && call.waiting.is_none()).then(|| position - self.earlier_calls)
+        (call.end.is_none() && !call.is_waiting()).then(|| position - self.earlier_calls)
     }
 
     fn take_reply(&mut self, parts: &Arc<[Part]>, stop: StopReason, usage: Usage, sink: Sink<'_>) {
@@ -122,6 +130,7 @@ impl RunState {
             announced: false,
             started: false,
             waiting: None,
+            uncertain: None,
             approvals: Vec::new(),
             end: None,
         }));
@@ -152,6 +161,10 @@ impl RunState {
 
     fn end_call(&mut self, index: usize, outcome: CallOutcome, result: ToolResult, sink: Sink<'_>) {
         self.announce(index, sink);
+        if let Some(waited) = self.calls[index].uncertain.take() {
+            let (uncertain, call) = (waited.id, waited.call);
+            self.emit(EventKind::UncertaintyEnded { uncertain, call }, sink);
+        }
         self.calls[index].end = Some((outcome, result));
         let ended = EventKind::ToolEnded {
             call: self.earlier_calls + index,
@@ -190,7 +203,7 @@ impl RunState {
     fn resolve(&mut self, id: ApprovalId, resolution: &Resolution, sink: Sink<'_>) -> Option<()> {
         let pending = self.pending_approvals().find(|pending| pending.id == id)?;
         let index = pending.call - self.earlier_calls;
-        let (outcome, refusal) = match resolution {
+        let (outcome, reason) = match resolution {
             Resolution::Decided { decision, by, at } => match decision {
                 Decision::Approve => {
                     let approval = Approval {
@@ -204,15 +217,43 @@ impl RunState {
                     self.end_wait(index, InteractionOutcome::Approved, sink);
                     return Some(());
                 }
-                Decision::Deny(reason) => (InteractionOutcome::Denied, denial(reason)),
+                Decision::Deny(reason) => (InteractionOutcome::Denied, reason.as_str()),
             },
-            Resolution::Expired => (
-                InteractionOutcome::Expired,
-                denial("nobody approved it in time"),
-            ),
+            Resolution::Expired => (InteractionOutcome::Expired, "nobody approved it in time"),
         };
         self.end_wait(index, outcome, sink);
+        let refusal = self.denial(self.earlier_calls + index, reason);
         self.end_call(index, CallOutcome::Denied, refusal, sink);
+        Some(())
+    }
+
+    fn begin_uncertainty(&mut self, uncertain: &Arc<UncertainCall>, sink: Sink<'_>) -> Option<()> {
+        let index = self.ready_call(uncertain.call)?;
+        let call = Some(&mut self.calls[index]).filter(|call| call.started)?;
+        call.uncertain = Some(Arc::clone(uncertain));
+        let started = EventKind::UncertaintyStarted {
+            uncertain: uncertain.id,
+            call: uncertain.call,
+            tool: call.tool_name(),
+        };
+        self.emit(started, sink);
+        Some(())
+    }
+
+    fn resolve_call(&mut self, id: UncertainId, outcome: &Outcome, sink: Sink<'_>) -> Option<()> {
+        let index = self.uncertain_calls().find(|it| it.id == id)?.call - self.earlier_calls;
+        let (outcome, result) = match outcome {
+            Outcome::Happened(text) if text.is_empty() => (
+                CallOutcome::Completed,
+                ToolResult::text("The call took effect."),
+            ),
+            Outcome::Happened(text) => (CallOutcome::Completed, ToolResult::text(text.as_str())),
+            Outcome::DidNotHappen => (
+                CallOutcome::Problem,
+                ToolResult::problem("The call was interrupted, and had no effect."),
+            ),
+        };
+        self.end_call(index, outcome, result, sink);
         Some(())
     }
 
@@ -235,7 +276,7 @@ impl RunState {
         for index in 0..self.calls.len() {
             let call = &self.calls[index];
             if call.end.is_none() {
-                let outcome = match call.started && call.is_mutating() {
+                let outcome = match call.may_have_had_effect() {
                     true => CallOutcome::Uncertain,
                     false => CallOutcome::Cancelled,
                 };
@@ -265,14 +306,6 @@ fn text_of(parts: &[Part]) -> Arc<str> {
         [Part::Text(text)] => Arc::clone(text),
         _ => String::from_iter(parts.iter().filter_map(Part::as_text)).into(),
     }
-}
-
-/// What the model is told of a call that was refused.
-pub(super) fn denial(reason: &str) -> ToolResult {
-    ToolResult::problem(match reason {
-        "" => "The call was denied, and did not run.".to_owned(),
-        _ => format!("The call was denied, and did not run: {reason}"),
-    })
 }
 
 /// What the model is told of a call that gave no result. An error's own text is for operators.

@@ -20,12 +20,59 @@ pub struct RunId(Uuid);
 #[serde(into = "String", try_from = "String")]
 pub struct ConversationId(Uuid);
 
-/// Names one request for approval. It is written `RUN.NUMBER`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub struct ApprovalId {
-    run: RunId,
-    number: u64,
+macro_rules! names_a_wait {
+    ($(#[$documentation:meta])* $id:ident, $what:literal) => {
+        $(#[$documentation])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        #[serde(into = "String", try_from = "String")]
+        pub struct $id {
+            run: RunId,
+            number: u64,
+        }
+
+        impl $id {
+            pub(super) fn new(run: RunId, number: u64) -> Self {
+                Self { run, number }
+            }
+
+            /// The run that waits.
+            pub fn run(self) -> RunId {
+                self.run
+            }
+
+            /// The number of the record that began the wait.
+            pub fn number(self) -> u64 {
+                self.number
+            }
+        }
+
+        impl fmt::Display for $id {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(formatter, "{}.{}", self.run, self.number)
+            }
+        }
+
+        impl FromStr for $id {
+            type Err = InvalidId;
+
+            fn from_str(text: &str) -> Result<Self, InvalidId> {
+                let parts = text.split_once('.');
+                parts
+                    .and_then(|(run, at)| Some(Self::new(run.parse().ok()?, at.parse().ok()?)))
+                    .ok_or(InvalidId($what))
+            }
+        }
+    };
+}
+
+names_a_wait! {
+    /// Names one request for approval. It is written `RUN.NUMBER`.
+    ApprovalId, "an approval"
+}
+
+names_a_wait! {
+    /// Names one interrupted call. It is written `RUN.NUMBER`.
+    UncertainId, "an uncertain call"
 }
 
 impl RunId {
@@ -45,16 +92,10 @@ impl ConversationId {
     pub fn begun_by(run: RunId) -> Self {
         Self(run.0)
     }
-}
 
-impl ApprovalId {
-    pub(super) fn new(run: RunId, number: u64) -> Self {
-        Self { run, number }
-    }
-
-    /// The run that asks.
-    pub fn run(self) -> RunId {
-        self.run
+    /// The run that began it.
+    pub fn first_run(self) -> RunId {
+        RunId(self.0)
     }
 }
 
@@ -67,12 +108,6 @@ impl fmt::Display for RunId {
 impl fmt::Display for ConversationId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(formatter)
-    }
-}
-
-impl fmt::Display for ApprovalId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}.{}", self.run, self.number)
     }
 }
 
@@ -90,16 +125,6 @@ impl FromStr for ConversationId {
     fn from_str(text: &str) -> Result<Self, InvalidId> {
         let id = text.parse().map_err(|_| InvalidId("a conversation"))?;
         Ok(Self(id))
-    }
-}
-
-impl FromStr for ApprovalId {
-    type Err = InvalidId;
-
-    fn from_str(text: &str) -> Result<Self, InvalidId> {
-        text.split_once('.')
-            .and_then(|(run, number)| Some(Self::new(run.parse().ok()?, number.parse().ok()?)))
-            .ok_or(InvalidId("an approval"))
     }
 }
 
@@ -131,4 +156,4 @@ macro_rules! travels_as_text {
     )*};
 }
 
-travels_as_text!(RunId, ConversationId, ApprovalId);
+travels_as_text!(RunId, ConversationId, ApprovalId, UncertainId);

@@ -5,15 +5,18 @@ use std::{fmt, sync::Arc, time::SystemTime};
 use serde::{Deserialize, Serialize};
 use spicekit_stack::Identity;
 
+use super::stored;
 use crate::{
-    ApprovalId, CallOutcome, ConversationId, Effect, Ending, Fingerprint, Limits, OutputSchema,
-    Owner, Part, PendingApproval, PlanId, ReplaySafety, Resolution, RunContext, RunId, StopReason,
-    ToolDefinition, ToolResult, Usage,
+    ApprovalId, CallOutcome, ConversationId, Effect, Ending, Finding, Fingerprint, Limits,
+    OutputSchema, Owner, Part, PendingApproval, PlanId, ReplaySafety, Resolution, RunContext,
+    RunId, StopReason, ToolDefinition, ToolResult, UncertainCall, UncertainId, Usage,
 };
 
 /// One thing that happened in a run. Records are numbered from 1, and are cheap to clone.
+///
+/// Their JSON is a stored format: what one version writes, every later one must read.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Record {
     /// Always the first.
@@ -52,6 +55,22 @@ pub enum Record {
         /// Who decided what.
         resolution: Resolution,
     },
+    /// A call that is unsafe to replay was found started and not ended.
+    CallInterrupted(Arc<UncertainCall>),
+    /// A person said what became of it, which ends the call.
+    CallResolved {
+        /// Which wait.
+        uncertain: UncertainId,
+        /// Who said what.
+        finding: Finding,
+    },
+    /// The run goes on with another Stack or other tools than it had.
+    Redeployed {
+        /// The Stack from now on.
+        stack: Option<Arc<Identity>>,
+        /// The tools from now on.
+        plan: Arc<PlanRecord>,
+    },
     /// The answer is not of the wanted type, and the model is asked to correct it.
     AnswerRejected {
         /// What the model is told.
@@ -72,8 +91,30 @@ impl Record {
             Self::CallEnded { .. } => "call_ended",
             Self::ApprovalAsked(_) => "approval_asked",
             Self::ApprovalResolved { .. } => "approval_resolved",
+            Self::CallInterrupted(_) => "call_interrupted",
+            Self::CallResolved { .. } => "call_resolved",
+            Self::Redeployed { .. } => "redeployed",
             Self::AnswerRejected { .. } => "answer_rejected",
             Self::RunEnded(_) => "run_ended",
+        }
+    }
+
+    /// The wait for a person that it begins. Within a run, a wait is named by the number of that
+    /// record. The run is [`Phase::Waiting`](crate::Phase::Waiting) while one is open.
+    pub fn opened_wait(&self) -> Option<u64> {
+        match self {
+            Self::ApprovalAsked(pending) => Some(pending.id.number()),
+            Self::CallInterrupted(uncertain) => Some(uncertain.id.number()),
+            _ => None,
+        }
+    }
+
+    /// The wait that it closes. Besides, [`RunEnded`](Self::RunEnded) closes all.
+    pub fn closed_wait(&self) -> Option<u64> {
+        match self {
+            Self::ApprovalResolved { approval, .. } => Some(approval.number()),
+            Self::CallResolved { uncertain, .. } => Some(uncertain.number()),
+            _ => None,
         }
     }
 }
@@ -109,6 +150,7 @@ pub struct RunHeader {
     /// The shape that the answer must have.
     pub output: Option<Arc<OutputSchema>>,
     /// When it started.
+    #[serde(with = "stored::time")]
     pub started_at: SystemTime,
 }
 

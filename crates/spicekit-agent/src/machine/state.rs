@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use crate::{
     Approval, CallOutcome, Effect, Ending, InvalidRecord, Message, PendingApproval, Phase, Record,
-    RunHeader, StopReason, ToolCall, ToolRecord, ToolResult, Usage,
+    RunHeader, StopReason, ToolCall, ToolRecord, ToolResult, UncertainCall, Usage,
 };
 
 /// The fold of a run's records. [`apply`](Self::apply) advances it, and
@@ -48,6 +48,7 @@ pub struct CallState {
     /// Its intent is recorded.
     pub(super) started: bool,
     pub(super) waiting: Option<Arc<PendingApproval>>,
+    pub(super) uncertain: Option<Arc<UncertainCall>>,
     pub(super) approvals: Vec<Approval>,
     pub(super) end: Option<(CallOutcome, ToolResult)>,
 }
@@ -68,7 +69,16 @@ impl CallState {
         !self.started && self.end.is_none() && self.waiting.is_none()
     }
 
-    pub(super) fn is_mutating(&self) -> bool {
+    /// Whether it may have changed something: it is mutating, and its intent is recorded.
+    pub fn may_have_had_effect(&self) -> bool {
+        self.started && self.is_mutating()
+    }
+
+    pub(super) fn is_waiting(&self) -> bool {
+        self.waiting.is_some() || self.uncertain.is_some()
+    }
+
+    pub(crate) fn is_mutating(&self) -> bool {
         let effect = self.tool.as_ref().map(|tool| tool.effect);
         effect == Some(Effect::Mutating)
     }
@@ -117,7 +127,7 @@ impl RunState {
         Ok(state)
     }
 
-    /// The first record.
+    /// The first record, with the Stack and plan of the latest [`Record::Redeployed`].
     pub fn header(&self) -> &Arc<RunHeader> {
         &self.header
     }
@@ -159,7 +169,7 @@ impl RunState {
     pub fn phase(&self) -> Phase {
         match self.ending() {
             Some(ending) => ending.phase(),
-            None if self.pending_approvals().next().is_some() => Phase::Waiting,
+            None if self.calls.iter().any(CallState::is_waiting) => Phase::Waiting,
             None => Phase::Running,
         }
     }
@@ -172,6 +182,16 @@ impl RunState {
     /// The calls that wait for a person.
     pub fn pending_approvals(&self) -> impl Iterator<Item = &Arc<PendingApproval>> {
         self.calls.iter().filter_map(|call| call.waiting.as_ref())
+    }
+
+    /// The interrupted calls that wait for a person to say what happened.
+    pub fn uncertain_calls(&self) -> impl Iterator<Item = &Arc<UncertainCall>> {
+        self.calls.iter().filter_map(|call| call.uncertain.as_ref())
+    }
+
+    /// The calls that have no result yet.
+    pub fn open_calls(&self) -> impl Iterator<Item = &CallState> {
+        self.calls.iter().filter(|call| call.end.is_none())
     }
 }
 

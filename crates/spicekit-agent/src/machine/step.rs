@@ -2,10 +2,7 @@
 
 use std::{sync::Arc, time::SystemTime};
 
-use super::{
-    fold::{denial, interruption},
-    state::Position,
-};
+use super::{fold::interruption, state::Position};
 use crate::{
     ApprovalId, Ask, CallOutcome, CallState, DispatchError, Ending, Failure, ModelResponse, Part,
     PendingApproval, Record, ReplaySafety, RunState, StopReason, ToolResult,
@@ -119,7 +116,7 @@ impl RunState {
     pub fn failed(&self, failure: Failure) -> Record {
         let is_uncertain = |call: &CallState| match call.outcome() {
             Some(outcome) => outcome == CallOutcome::Uncertain,
-            None => call.started && call.is_mutating(),
+            None => call.may_have_had_effect(),
         };
         Record::RunEnded(Ending::Failure(match self.calls.iter().any(is_uncertain) {
             true => Failure::Uncertain,
@@ -168,11 +165,14 @@ impl RunState {
                 CallOutcome::Problem,
                 ToolResult::problem("There is no tool of that name."),
             ),
-            Err(DispatchError::Denied(reason)) => (CallOutcome::Denied, denial(reason)),
+            Err(DispatchError::Denied(reason)) => (CallOutcome::Denied, self.denial(call, reason)),
             Err(_) if cancelled => return interrupted(call, CallOutcome::Cancelled),
             Err(DispatchError::ApprovalRequired(ask)) => match self.pending(call, ask, now()) {
                 Some(pending) => return Record::ApprovalAsked(Arc::new(pending)),
-                None => (CallOutcome::Denied, denial("it cannot be approved")),
+                None => (
+                    CallOutcome::Denied,
+                    self.denial(call, "it cannot be approved"),
+                ),
             },
             Err(_) => return interrupted(call, CallOutcome::Failed),
         };
@@ -181,6 +181,18 @@ impl RunState {
             outcome,
             result,
         }
+    }
+
+    /// What the model is told of a call that was refused.
+    pub(super) fn denial(&self, call: usize, reason: &str) -> ToolResult {
+        let what = match self.call(call).is_some_and(CallState::may_have_had_effect) {
+            true => "An earlier attempt may have taken effect, and another was denied",
+            false => "The call was denied, and did not run",
+        };
+        ToolResult::problem(match reason {
+            "" => format!("{what}."),
+            _ => format!("{what}: {reason}"),
+        })
     }
 
     fn pending(&self, position: usize, ask: &Ask, now: SystemTime) -> Option<PendingApproval> {

@@ -18,10 +18,9 @@ use tracing::Instrument;
 
 use super::LiveRun;
 use crate::{
-    AgentParts, Answer, Caller, ConversationId, Ending, Failure, Journal, JournalError,
+    AgentParts, Answer, BoundTools, Caller, ConversationId, Ending, Failure, Journal, JournalError,
     ModelRequest, OutputSchema, Pipeline, Record, Resolution, RunContext, RunError, RunHeader,
-    RunId, RunRequest, RunState, RunTools, Signal, Stage, StageContext, Step, Update, lock,
-    trim_history,
+    RunId, RunRequest, RunState, Signal, Stage, StageContext, Step, Update, lock, trim_history,
 };
 
 /// How long to wait before asking again for an inbox that could not be read.
@@ -40,7 +39,7 @@ pub(crate) struct Driver {
     pub(super) state: RunState,
     pub(super) live: Arc<LiveRun>,
     pub(super) caller: Caller,
-    pub(super) tools: RunTools,
+    pub(super) tools: BoundTools,
     /// The error behind the failure that the run is heading for.
     pub(super) cause: Option<Cause>,
     check: Option<AnswerCheck>,
@@ -251,7 +250,8 @@ impl Driver {
                 () = self.live.cancellation.cancelled() => return Ok(self.cancelled()),
                 signals = journal.receive(run, self.signals_read) => signals?,
                 Some(approval) = expiry => {
-                    journal.send(run, Signal::Resolve(approval, Resolution::Expired)).await?;
+                    let resolution = Resolution::Expired;
+                    journal.send(run, Signal::ResolveApproval { approval, resolution }).await?;
                     first_to_expire = None;
                     continue;
                 }
@@ -261,7 +261,10 @@ impl Driver {
             }
             for signal in signals {
                 self.signals_read += 1;
-                if let Signal::Resolve(approval, resolution) = signal
+                if let Signal::ResolveApproval {
+                    approval,
+                    resolution,
+                } = signal
                     && (self.state.pending_approvals()).any(|pending| pending.id == approval)
                 {
                     return Ok(Record::ApprovalResolved {

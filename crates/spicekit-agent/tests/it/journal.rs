@@ -5,73 +5,7 @@ use std::sync::Arc;
 use serde_json::json;
 use spicekit_agent::{CallOutcome::*, ReplaySafety::*, *};
 
-use crate::fixtures::*;
-
-/// Passes each record through JSON and logs its kind, and fails to store one kind.
-#[derive(Default)]
-struct WireJournal {
-    memory: MemoryJournal,
-    log: Log,
-    refuses: &'static str,
-}
-
-fn through_json<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
-    serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap()
-}
-
-impl Journal for WireJournal {
-    fn create(&self, header: Arc<RunHeader>) -> JournalFuture<'_, ()> {
-        self.memory.create(through_json(&header))
-    }
-
-    fn append(&self, run: RunId, number: u64, record: Record) -> JournalFuture<'_, ()> {
-        Box::pin(async move {
-            tokio::task::yield_now().await;
-            if record.name() == self.refuses {
-                return Err(JournalError::Store("the disk is full".into()));
-            }
-            self.log.push(record.name());
-            self.memory.append(run, number, through_json(&record)).await
-        })
-    }
-
-    fn read(&self, run: RunId, after: u64) -> JournalFuture<'_, Vec<Record>> {
-        self.memory.read(run, after)
-    }
-
-    fn wait(&self, run: RunId, after: u64) -> JournalFuture<'_, ()> {
-        self.memory.wait(run, after)
-    }
-
-    fn conversation(&self, conversation: ConversationId) -> JournalFuture<'_, Vec<Record>> {
-        self.memory.conversation(conversation)
-    }
-
-    fn summary(&self, run: RunId) -> JournalFuture<'_, RunSummary> {
-        self.memory.summary(run)
-    }
-
-    fn runs<'a>(
-        &'a self,
-        agent: &'a str,
-        owner: &'a Owner,
-        limit: usize,
-    ) -> JournalFuture<'a, Vec<RunSummary>> {
-        self.memory.runs(agent, owner, limit)
-    }
-
-    fn approvals<'a>(&'a self, agent: &'a str) -> JournalFuture<'a, Vec<Arc<PendingApproval>>> {
-        self.memory.approvals(agent)
-    }
-
-    fn send(&self, run: RunId, signal: Signal) -> JournalFuture<'_, bool> {
-        self.memory.send(run, through_json(&signal))
-    }
-
-    fn receive(&self, run: RunId, after: usize) -> JournalFuture<'_, Vec<Signal>> {
-        self.memory.receive(run, after)
-    }
-}
+use crate::{fixtures::*, wire::WireJournal};
 
 /// The records of a run that reads, and then makes two writes, each once approved.
 async fn recorded_run(journal: Arc<WireJournal>) -> Vec<Record> {

@@ -7,3 +7,4 @@ mod fixtures;
 mod journal;
 mod runs;
 mod updates;
+mod wire;
