@@ -6,7 +6,7 @@ use std::{sync::Arc, time::SystemTime};
 use crate::{
     Agent, ApprovalId, ConversationId, Decider, Decision, JournalError, Message, Owner,
     PendingApproval, Record, Resolution, RunError, RunErrorKind, RunId, RunState, RunStatus,
-    RunSummary, Signal, Updates, lock,
+    RunSummary, Signal, Updates, cancel_unclaimed, finish_even_if_dropped, lock,
 };
 
 /// How many runs a list holds.
@@ -54,14 +54,36 @@ impl<C> Agent<C> {
         Ok(journal.runs(self.name(), owner, LISTED_RUNS).await?)
     }
 
-    /// Tells a run to stop, without waiting for that. A run that has ended stays as it is.
+    /// Tells a run to stop, without waiting for that. One with no holder is ended here, and one
+    /// that has ended stays as it is.
     pub async fn cancel(&self, owner: &Owner, run: &RunId) -> Result<(), RunError> {
         self.check_run(owner, run).await?;
         if let Some(live) = lock(&self.parts.live).get(run) {
-            live.cancellation.cancel();
+            live.cancel();
         }
-        self.parts.journal.send(*run, Signal::Cancel).await?;
-        Ok(())
+        let (journal, run) = (Arc::clone(&self.parts.journal), *run);
+        journal.send(run, Signal::Cancel).await?;
+        Ok(finish_even_if_dropped(async move { cancel_unclaimed(&journal, run).await }).await?)
+    }
+
+    /// Deletes a conversation. While a run of it has not ended, it is [`RunErrorKind::Busy`].
+    pub async fn delete_conversation(
+        &self,
+        owner: &Owner,
+        conversation: &ConversationId,
+    ) -> Result<(), RunError> {
+        self.check_run(owner, &conversation.first_run()).await?;
+        Ok(self
+            .parts
+            .journal
+            .delete_conversation(*conversation)
+            .await?)
+    }
+
+    /// Deletes all of an owner's conversations, and counts them. While one has a run that has not
+    /// ended, it deletes none and is [`RunErrorKind::Busy`].
+    pub async fn delete_conversations(&self, owner: &Owner) -> Result<u64, RunError> {
+        Ok(self.parts.journal.delete_owner(self.name(), owner).await?)
     }
 
     /// The calls that wait for a decision that this person may make, oldest first.
@@ -79,31 +101,46 @@ impl<C> Agent<C> {
         approval: &ApprovalId,
         decision: Decision,
     ) -> Result<(), RunError> {
-        let (journal, run) = (&self.parts.journal, approval.run());
-        let summary = journal.summary(run).await?;
-        let records = journal.read(run, 0).await?;
-        let pending = records.iter().find_map(|record| match record {
-            Record::ApprovalAsked(pending) if pending.id == *approval => Some(pending),
-            _ => None,
-        });
-        let pending = pending.filter(|_| summary.agent == self.parts.name);
-        let pending = pending.ok_or(RunErrorKind::NotFound)?;
+        let run = approval.run();
+        let Record::ApprovalAsked(pending) = self.wait_record(run, approval.number()).await? else {
+            return Err(RunErrorKind::NotFound.into());
+        };
         if !pending.admits(decider) {
-            self.check(&decider.id, &summary.owner, &summary.agent)?;
-            return Err(RunErrorKind::Forbidden.into());
+            return Err(turn_away(decider, &pending.owner));
         }
         let (by, at) = (decider.clone(), SystemTime::now());
-        let signal = Signal::ResolveApproval {
-            approval: *approval,
-            resolution: Resolution::Decided { decision, by, at },
-        };
-        if pending.has_expired(at) || !journal.send(run, signal).await? {
+        if pending.has_expired(at) {
             return Err(RunErrorKind::Closed.into());
         }
-        Ok(())
+        let (approval, resolution) = (*approval, Resolution::Decided { decision, by, at });
+        self.answer(
+            run,
+            Signal::ResolveApproval {
+                approval,
+                resolution,
+            },
+        )
+        .await
     }
 
-    async fn check_run(&self, caller: &Owner, run: &RunId) -> Result<(), RunError> {
+    /// The record that the id of a wait points to.
+    pub(super) async fn wait_record(&self, run: RunId, number: u64) -> Result<Record, RunError> {
+        let journal = &self.parts.journal;
+        if journal.summary(run).await?.agent != self.parts.name {
+            return Err(RunErrorKind::NotFound.into());
+        }
+        let records = journal.read(run, number.saturating_sub(1)).await?;
+        Ok(records.into_iter().next().ok_or(RunErrorKind::NotFound)?)
+    }
+
+    pub(super) async fn answer(&self, run: RunId, signal: Signal) -> Result<(), RunError> {
+        match self.parts.journal.send(run, signal).await? {
+            true => Ok(()),
+            false => Err(RunErrorKind::Closed.into()),
+        }
+    }
+
+    pub(super) async fn check_run(&self, caller: &Owner, run: &RunId) -> Result<(), RunError> {
         let summary = self.parts.journal.summary(*run).await?;
         self.check(caller, &summary.owner, &summary.agent)
     }
@@ -113,6 +150,14 @@ impl<C> Agent<C> {
             true => Ok(()),
             false => Err(RunErrorKind::NotFound.into()),
         }
+    }
+}
+
+/// Of those who may not decide, only the owner learns that there is something to decide.
+pub(super) fn turn_away(decider: &Decider, owner: &Owner) -> RunError {
+    match decider.id == *owner {
+        true => RunErrorKind::Forbidden.into(),
+        false => RunErrorKind::NotFound.into(),
     }
 }
 

@@ -10,14 +10,14 @@ use std::{
 use spicekit_stack::{Ref, Stack};
 
 use super::{
-    AgentParts,
+    AgentParts, Resolvers,
     binding::Bindings,
     extension::Extensions,
     toolbox::{Protection, Toolbox},
 };
 use crate::{
-    Agent, AgentError, Decorator, Guard, Journal, Limits, MemoryJournal, Model, Permissions,
-    Pipeline, Stage, Tool, ToolDispatcher, ToolPlanSource, Trim,
+    Agent, AgentError, Approvers, Caller, Decorator, Guard, Journal, Limits, MemoryJournal, Model,
+    Permissions, Pipeline, Redeploy, Stage, Tool, ToolDispatcher, ToolPlanSource, Trim,
 };
 
 type Stages = Vec<Arc<dyn Stage<String, String>>>;
@@ -39,6 +39,8 @@ pub struct AgentBuilder<C = ()> {
     limits: Limits,
     trim: Option<Box<dyn Trim>>,
     journal: Option<Arc<dyn Journal>>,
+    redeploy: Redeploy,
+    resolvers: Resolvers,
     context: PhantomData<fn(C)>,
 }
 
@@ -59,6 +61,8 @@ impl<C> AgentBuilder<C> {
             limits: Limits::default(),
             trim: None,
             journal: None,
+            redeploy: Redeploy::Refuse,
+            resolvers: Box::new(|_| Approvers::Owner),
             context: PhantomData,
         }
     }
@@ -185,6 +189,26 @@ impl<C> AgentBuilder<C> {
         self
     }
 
+    /// Sets what becomes of a run whose Stack or tools changed before it resumed.
+    pub fn on_redeploy(mut self, policy: Redeploy) -> Self {
+        self.redeploy = policy;
+        self
+    }
+
+    /// Sets who may say what became of an interrupted call. The default is the run's owner.
+    pub fn resolvers(self, resolvers: Approvers) -> Self {
+        self.resolvers_for(move |_| resolvers.clone())
+    }
+
+    /// Chooses the [`resolvers`](Self::resolvers) by the run's caller, such as its tenant's staff.
+    pub fn resolvers_for(
+        mut self,
+        choose: impl Fn(&Caller) -> Approvers + Send + Sync + 'static,
+    ) -> Self {
+        self.resolvers = Box::new(choose);
+        self
+    }
+
     /// Checks the whole, and makes the agent.
     pub fn build(self) -> Result<Agent<C>, AgentError> {
         let stack = self.stack.as_ref();
@@ -230,6 +254,8 @@ impl<C> AgentBuilder<C> {
             trim: self.trim,
             journal: journal.unwrap_or_else(|| Arc::new(MemoryJournal::default())),
             stack: stack.map(|stack| Arc::new(stack.definition().identity())),
+            redeploy: self.redeploy,
+            resolvers: self.resolvers,
             live: Mutex::default(),
         };
         Ok(Agent {

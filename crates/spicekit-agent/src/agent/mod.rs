@@ -5,6 +5,8 @@ mod binding;
 mod builder;
 mod error;
 mod extension;
+mod recovery;
+mod redeploy;
 mod toolbox;
 
 use std::{
@@ -18,6 +20,7 @@ pub(crate) use binding::matches_pattern;
 pub use builder::AgentBuilder;
 pub use error::AgentError;
 pub use extension::AgentExtension;
+pub use redeploy::{Change, Redeploy};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use spicekit_stack::Identity;
@@ -25,8 +28,8 @@ pub use toolbox::BoundTools;
 use toolbox::Toolbox;
 
 use crate::{
-    Answer, Driver, Expected, Failure, Journal, Limits, LiveRun, Model, OutputSchema, Pipeline,
-    RunError, RunHandle, RunId, RunRequest, Trim, finish_even_if_dropped,
+    Answer, Approvers, Caller, Driver, Expected, Failure, Journal, Limits, LiveRun, Model,
+    OutputSchema, Pipeline, RunError, RunHandle, RunId, RunRequest, Trim, finish_even_if_dropped,
 };
 
 /// An agent whose runs have a context of type `C`. Clones share everything.
@@ -34,6 +37,8 @@ pub struct Agent<C = ()> {
     parts: Arc<AgentParts>,
     context: PhantomData<fn(C)>,
 }
+
+type Resolvers = Box<dyn Fn(&Caller) -> Approvers + Send + Sync>;
 
 pub(crate) struct AgentParts {
     pub(crate) name: Arc<str>,
@@ -46,6 +51,8 @@ pub(crate) struct AgentParts {
     pub(crate) trim: Option<Box<dyn Trim>>,
     pub(crate) journal: Arc<dyn Journal>,
     pub(crate) stack: Option<Arc<Identity>>,
+    pub(crate) redeploy: Redeploy,
+    pub(crate) resolvers: Resolvers,
     /// The runs that this process drives.
     pub(crate) live: Mutex<HashMap<RunId, Arc<LiveRun>>>,
 }
@@ -107,7 +114,7 @@ impl<C> Agent<C> {
 
     /// The tools that a run would get now, behind the agent's decorators and guards.
     pub async fn tools(&self) -> Result<BoundTools, AgentError> {
-        self.parts.toolbox.lease().await
+        self.parts.toolbox.lease(None).await
     }
 }
 

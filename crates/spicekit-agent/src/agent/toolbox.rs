@@ -79,11 +79,12 @@ impl Toolbox {
         })
     }
 
-    pub(crate) async fn lease(&self) -> Result<BoundTools, AgentError> {
+    /// `exact` is for the tool source. The agent's own tools are always those that it has now.
+    pub(crate) async fn lease(&self, exact: Option<&PlanId>) -> Result<BoundTools, AgentError> {
         let (protected, lease) = match self {
             Self::Fixed(protected) => (Arc::clone(protected), None),
             Self::Leasing(leasing) => {
-                let lease = lease_plan(&*leasing.source, None).await?;
+                let lease = lease_plan(&*leasing.source, exact).await?;
                 (leasing.protect(&lease)?, Some(lease))
             }
         };

@@ -1,9 +1,11 @@
 //! Where runs are kept.
 
+mod conformance;
 mod memory;
 
 use std::{sync::Arc, time::SystemTime};
 
+pub use conformance::journal_conformance;
 pub use memory::MemoryJournal;
 use serde::{Deserialize, Serialize};
 use spicekit_core::Cause;

@@ -4,8 +4,9 @@ use std::{sync::Arc, time::SystemTime};
 
 use super::{fold::interruption, state::Position};
 use crate::{
-    ApprovalId, Ask, CallOutcome, CallState, DispatchError, Ending, Failure, ModelResponse, Part,
-    PendingApproval, Record, ReplaySafety, RunState, StopReason, ToolResult,
+    ApprovalId, Approvers, Ask, CallOutcome, CallState, DispatchError, Ending, Failure,
+    ModelResponse, Part, PendingApproval, Record, ReplaySafety, RunState, Signal, StopReason,
+    ToolResult, UncertainCall, UncertainId,
 };
 
 /// A guard whose question changes each time would otherwise ask for ever.
@@ -22,8 +23,11 @@ pub enum Step {
     /// Dispatch the calls at these positions together. Record [`Record::CallStarted`] before each
     /// starts and [`RunState::call_returned`] after it, and let all return before the next step.
     Dispatch(Vec<usize>),
-    /// Wait until one of [`RunState::pending_approvals`] is decided or expires, and record
-    /// [`Record::ApprovalResolved`].
+    /// The call at this position began, has no result, and may not run again. Record
+    /// [`RunState::call_interrupted`].
+    Interrupted(usize),
+    /// Wait until one of [`RunState::pending_approvals`] is decided or expires, or one of
+    /// [`RunState::uncertain_calls`] is resolved, and record [`RunState::record_for`] that.
     AwaitDecision,
     /// Pass this text through the output stages. Then end the run with the answer, or record
     /// [`RunState::answer_rejected`].
@@ -95,9 +99,9 @@ impl RunState {
                 break;
             }
             let replay = call.tool.as_ref().map(|tool| tool.replay);
-            if call.waiting.is_none() {
+            if !call.is_waiting() {
                 if call.started && replay == Some(ReplaySafety::Unsafe) {
-                    return Step::Append(interrupted(position, CallOutcome::Uncertain));
+                    return Step::Interrupted(position);
                 }
                 batch.push(position);
             }
@@ -183,6 +187,45 @@ impl RunState {
         }
     }
 
+    /// The record that makes an interrupted call wait for one of `resolvers`.
+    pub fn call_interrupted(&self, call: usize, resolvers: Approvers, now: SystemTime) -> Record {
+        let state = self.call(call);
+        Record::CallInterrupted(Arc::new(UncertainCall {
+            id: UncertainId::new(self.header.id, self.records + 1),
+            run: self.header.id,
+            owner: self.header.owner.clone(),
+            call,
+            tool: state.map(CallState::tool_name).unwrap_or_default(),
+            arguments: state
+                .map(|it| Arc::clone(&it.call.arguments))
+                .unwrap_or_default(),
+            resolvers,
+            found_at: now,
+        }))
+    }
+
+    /// The record for a signal, if it answers a wait that is open. Whoever takes the signal from a
+    /// person checks that they may give it.
+    pub fn record_for(&self, signal: Signal) -> Option<Record> {
+        match signal {
+            Signal::Cancel => None,
+            Signal::ResolveApproval {
+                approval,
+                resolution,
+            } => {
+                let is_open = self.pending_approvals().any(|it| it.id == approval);
+                is_open.then_some(Record::ApprovalResolved {
+                    approval,
+                    resolution,
+                })
+            }
+            Signal::ResolveCall { uncertain, finding } => {
+                let is_open = self.uncertain_calls().any(|it| it.id == uncertain);
+                is_open.then_some(Record::CallResolved { uncertain, finding })
+            }
+        }
+    }
+
     /// What the model is told of a call that was refused.
     pub(super) fn denial(&self, call: usize, reason: &str) -> ToolResult {
         let what = match self.call(call).is_some_and(CallState::may_have_had_effect) {
@@ -225,7 +268,7 @@ impl RunState {
     }
 }
 
-fn interrupted(call: usize, outcome: CallOutcome) -> Record {
+pub(crate) fn interrupted(call: usize, outcome: CallOutcome) -> Record {
     Record::CallEnded {
         call,
         outcome,

@@ -3,7 +3,8 @@
 //! The calls never touch the journal. They send notes to one writer that runs beside them, so a
 //! call that is dropped cannot tear an append, and an append cannot stall a call that holds what
 //! it needs. After a failure the writer cancels the other calls, and still records what they
-//! return.
+//! return. A call that only parking or the journal's failure stopped gets no record, so that it is
+//! still to do when the run resumes.
 
 use std::{sync::Arc, time::SystemTime};
 
@@ -15,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Driver, LiveRun};
 use crate::{
     BoxFuture, CallId, CallOutcome, CallState, DispatchError, JournalError, Progress, Record,
-    Reporter, ToolCall, ToolContext, ToolDispatcher, ToolResult, Update,
+    Reporter, ToolCall, ToolContext, ToolDispatcher, ToolResult, Update, interrupted,
 };
 
 enum Note {
@@ -68,7 +69,9 @@ impl Driver {
             notes.send(Note::Returned(*position, returned.into())).ok();
         });
         let writer = self.write_notes(inbox, calls.len(), &cancellation);
-        join(join_all(running), writer).await.1
+        let (_, written) = join(join_all(running), writer).await;
+        self.live.end_mutation();
+        written
     }
 
     fn prepare(
@@ -98,6 +101,12 @@ impl Driver {
         mut running: usize,
         cancellation: &CancellationToken,
     ) -> Result<(), JournalError> {
+        // A mutating call runs alone, so it can only be the first that is open.
+        let is_replay = self
+            .state
+            .open_calls()
+            .next()
+            .is_some_and(CallState::may_have_had_effect);
         let mut outcome = Ok(());
         while running > 0
             && let Some(note) = notes.recv().await
@@ -107,7 +116,17 @@ impl Driver {
                 Note::Starting(call, recorded) => self.record_intent(call, recorded).await,
                 Note::Returned(call, returned) => {
                     running -= 1;
-                    self.record_result(call, *returned, cancellation).await
+                    let was_stopped = returned.as_ref().as_ref().is_err_and(|error| {
+                        let is_refused = matches!(error, DispatchError::NotStarted(_));
+                        (is_refused || cancellation.is_cancelled()) && !error.is_uncertain()
+                    });
+                    match was_stopped && (outcome.is_err() || self.live.is_parking()) {
+                        true => Ok(()),
+                        false => {
+                            self.record_result(call, *returned, is_replay, cancellation)
+                                .await
+                        }
+                    }
                 }
             };
             if written.is_err() {
@@ -123,6 +142,10 @@ impl Driver {
         call: usize,
         recorded: oneshot::Sender<()>,
     ) -> Result<(), JournalError> {
+        if self.state.call(call).is_some_and(CallState::is_mutating) && !self.live.begin_mutation()
+        {
+            return Ok(());
+        }
         // The first attempt's record stands for the later ones.
         if self.state.call(call).is_some_and(CallState::needs_intent) {
             self.record(Record::CallStarted { call }).await?;
@@ -135,10 +158,23 @@ impl Driver {
         &mut self,
         call: usize,
         returned: Result<ToolResult, DispatchError>,
+        is_replay: bool,
         cancellation: &CancellationToken,
     ) -> Result<(), JournalError> {
         let cancelled = cancellation.is_cancelled();
-        let record = (self.state).call_returned(call, &returned, cancelled, SystemTime::now);
+        let mut record = (self.state).call_returned(call, &returned, cancelled, SystemTime::now);
+        if is_replay
+            && matches!(
+                record,
+                Record::CallEnded {
+                    outcome: CallOutcome::Cancelled | CallOutcome::Failed,
+                    ..
+                }
+            )
+        {
+            // This attempt had no effect, but nobody knows about the one before the crash.
+            record = interrupted(call, CallOutcome::Uncertain);
+        }
         if let Record::CallEnded { outcome, .. } = &record
             && matches!(outcome, CallOutcome::Failed | CallOutcome::Uncertain)
         {

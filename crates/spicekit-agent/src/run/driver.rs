@@ -1,14 +1,11 @@
 //! Does what the state machine says, in this process.
 //!
-//! Every record is stored before it is applied, so the state never runs ahead of the journal.
-//! Whatever goes wrong in a step, even a panic, the driver then tries to store the run's end.
+//! Every record is stored before it is applied, so the state never runs ahead of the journal. A
+//! step that the run's token interrupts gives no record, and the loop then either ends the run, if
+//! it was cancelled, or leaves it as it is, if it was parked. A run whose journal fails is left as
+//! it is too. A run that is left is released, so that any holder can resume it.
 
-use std::{
-    borrow::Cow,
-    panic::AssertUnwindSafe,
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::SystemTime};
 
 use futures_util::FutureExt;
 use serde::Serialize;
@@ -16,15 +13,14 @@ use spicekit_core::Cause;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::LiveRun;
+use super::{LiveRun, opening::pass, storing::release, waiting::watch_for_cancellation};
 use crate::{
-    AgentParts, Answer, BoundTools, Caller, ConversationId, Ending, Failure, Journal, JournalError,
-    ModelRequest, OutputSchema, Pipeline, Record, Resolution, RunContext, RunError, RunHeader,
-    RunId, RunRequest, RunState, Signal, Stage, StageContext, Step, Update, lock, trim_history,
+    AgentParts, Answer, BoundTools, Caller, Ending, Failure, JournalError, OutputSchema, Record,
+    RunError, RunErrorKind, RunRequest, RunState, Step, Update, lock,
 };
 
-/// How long to wait before asking again for an inbox that could not be read.
-const INBOX_RETRY: Duration = Duration::from_secs(1);
+/// A run with fewer records is as quick to replay as to load.
+const FIRST_SNAPSHOT: u64 = 64;
 
 /// The type that an answer must have.
 pub(crate) struct Expected {
@@ -42,11 +38,39 @@ pub(crate) struct Driver {
     pub(super) tools: BoundTools,
     /// The error behind the failure that the run is heading for.
     pub(super) cause: Option<Cause>,
+    pub(super) signals_read: usize,
+    pub(super) next_snapshot: u64,
+    /// A resumed run has none, and has only its schema to go by.
     check: Option<AnswerCheck>,
-    signals_read: usize,
+    lacks_history: bool,
 }
 
 impl Driver {
+    /// Takes up a run that the agent's journal has claimed.
+    pub(super) fn new(
+        agent: Arc<AgentParts>,
+        state: RunState,
+        caller: Caller,
+        tools: BoundTools,
+        cancellation: CancellationToken,
+    ) -> Self {
+        let live = Arc::new(LiveRun::new(cancellation));
+        live.advance_to(state.records());
+        lock(&agent.live).insert(state.header().id, Arc::clone(&live));
+        Self {
+            agent,
+            state,
+            live,
+            caller,
+            tools,
+            cause: None,
+            signals_read: 0,
+            next_snapshot: FIRST_SNAPSHOT,
+            check: None,
+            lacks_history: false,
+        }
+    }
+
     /// Stores a new run. A prompt that is refused leaves no trace, and the journal never sees what
     /// an input stage takes out.
     pub(crate) async fn open<C: Serialize + Send + Sync + 'static>(
@@ -54,48 +78,13 @@ impl Driver {
         request: RunRequest<C>,
         expected: Option<Expected>,
     ) -> Result<Self, RunError> {
-        let caller = Caller::from_arc(request.owner.clone(), request.context.clone());
         let cancellation = CancellationToken::new();
-        let fits = |prompt: String| match prompt.len() <= agent.limits.payload_bytes {
-            true => Ok(prompt),
-            false => Err(Failure::PayloadLimit),
-        };
-        let mut prompt = fits(request.prompt)?;
-        if let Some(stages) = &agent.input {
-            let staged = pass(stages, prompt, &caller, &cancellation).await;
-            prompt =
-                fits(staged.map_err(|error| RunError::caused_by(Failure::InputStage, error))?)?;
-        }
-        let tools = agent.toolbox.lease().await;
-        let tools = tools.map_err(|error| RunError::caused_by(Failure::Plan, error))?;
-        let id = RunId::random();
-        let check = expected.as_ref().map(|expected| expected.check);
-        let header = Arc::new(RunHeader {
-            id,
-            agent: Arc::clone(&agent.name),
-            owner: request.owner,
-            conversation: (request.conversation).unwrap_or(ConversationId::begun_by(id)),
-            context: RunContext::new(request.context),
-            stack: agent.stack.clone(),
-            plan: Arc::clone(tools.record()),
-            limits: agent.limits,
-            prompt: prompt.into(),
-            output: expected.map(|expected| Arc::new(expected.schema)),
-            started_at: SystemTime::now(),
-        });
+        let (schema, check) = expected.map(|it| (it.schema, it.check)).unzip();
+        let (header, tools, caller) = agent.prepare(request, schema, &cancellation).await?;
         agent.journal.create(Arc::clone(&header)).await?;
-        let live = Arc::new(LiveRun::new(cancellation));
-        lock(&agent.live).insert(id, Arc::clone(&live));
-        let mut driver = Self {
-            agent,
-            state: RunState::new(Arc::clone(&header), Vec::new()),
-            live,
-            caller,
-            tools,
-            cause: None,
-            check,
-            signals_read: 0,
-        };
+        let state = RunState::new(Arc::clone(&header), Vec::new());
+        let mut driver = Self::new(agent, state, caller, tools, cancellation);
+        (driver.check, driver.lacks_history) = (check, !header.begins_conversation());
         driver.apply(&Record::RunStarted(header))?;
         Ok(driver)
     }
@@ -107,38 +96,34 @@ impl Driver {
         let steps = AssertUnwindSafe(self.take_steps().instrument(span)).catch_unwind();
         let outcome = tokio::select! {
             biased;
-            outcome = steps => outcome,
+            outcome = steps => outcome.ok(),
             never = watch_for_cancellation(&*journal, header.id, &live) => match never {},
         };
-        let ending = match outcome {
-            Ok(Ok(ending)) => ending,
-            Ok(Err(error)) => {
-                tracing::error!(run = %header.id, %error, "a run stopped because its journal failed");
-                let is_ours = !matches!(error, JournalError::Conflict);
-                self.cause = Some(error.into());
-                self.give_up(Failure::Journal, is_ours).await
-            }
-            Err(_) => self.give_up(Failure::Aborted, true).await,
+        let outcome = match outcome {
+            Some(outcome) => outcome,
+            None => Box::pin(self.record(self.state.failed(Failure::Aborted))).await,
         };
-        tracing::debug!(run = %header.id, phase = ?ending.phase(), "a run ended");
-        match ending {
-            Ending::Answer(text) => Ok(Answer::new(&self.state, text)),
-            Ending::Failure(failure) => Err(RunError::of_run(&header, failure, self.cause.take())),
+        if let Some(ending) = self.state.ending() {
+            tracing::debug!(run = %header.id, phase = ?ending.phase(), "a run ended");
+            return Answer::of(&self.state, ending, self.cause.take());
         }
+        if matches!(outcome, Ok(()) | Err(JournalError::Conflict)) {
+            live.mark_moved();
+        }
+        Box::pin(release(&journal, header.id)).await;
+        Err(match outcome {
+            Ok(()) => RunError::of_run(&header, RunErrorKind::Parked, None),
+            Err(error) => {
+                tracing::error!(run = %header.id, %error, "a run stopped because its journal failed");
+                let kind = RunErrorKind::Failed(Failure::Journal);
+                RunError::of_run(&header, kind, Some(error.into()))
+            }
+        })
     }
 
-    /// Ends a run whose steps broke off, in the journal too if that can be done.
-    async fn give_up(&mut self, failure: Failure, store: bool) -> Ending {
-        let record = self.state.failed(failure);
-        if !store || self.record(record.clone()).await.is_err() {
-            self.apply(&record).ok();
-        }
-        let ending = self.state.ending().cloned();
-        ending.unwrap_or(Ending::Failure(failure))
-    }
-
-    async fn take_steps(&mut self) -> Result<Ending, JournalError> {
-        if !self.state.header().begins_conversation() {
+    /// Goes on until the run has ended or is parked.
+    async fn take_steps(&mut self) -> Result<(), JournalError> {
+        if self.lacks_history {
             // Read only now that this run keeps any other out of the conversation.
             let conversation = self.state.header().conversation;
             let records = self.agent.journal.conversation(conversation).await?;
@@ -146,171 +131,93 @@ impl Driver {
         }
         loop {
             let record = match self.state.next_step() {
-                Step::Done(ending) => return Ok(ending),
-                Step::Append(record @ Record::RunEnded(_)) => record,
-                _ if self.live.cancellation.is_cancelled() => self.cancelled(),
-                Step::Append(record) => record,
+                Step::Done(_) => return Ok(()),
+                Step::Append(record @ Record::RunEnded(_)) => Some(record),
+                _ if self.live.is_parking() => return Ok(()),
+                _ if self.live.cancellation.is_cancelled() => {
+                    Some(self.state.failed(Failure::Cancelled))
+                }
+                Step::Append(record) => {
+                    if self.state.records() >= self.next_snapshot {
+                        Box::pin(self.save_snapshot()).await;
+                    }
+                    Some(record)
+                }
                 Step::CallModel => self.call_model().await,
                 Step::Dispatch(calls) => {
                     // Boxed, so that a run that waits does not carry room for a batch.
                     Box::pin(self.dispatch(calls)).await?;
-                    continue;
+                    None
+                }
+                Step::Interrupted(call) => {
+                    let resolvers = (self.agent.resolvers)(&self.caller);
+                    Some((self.state).call_interrupted(call, resolvers, SystemTime::now()))
                 }
                 Step::AwaitDecision => Box::pin(self.await_decision()).await?,
                 Step::Conclude(text) => self.conclude(text).await,
             };
-            self.record(record).await?;
+            if let Some(record) = record {
+                self.record(record).await?;
+            }
         }
     }
 
-    pub(super) async fn record(&mut self, record: Record) -> Result<(), JournalError> {
-        let (run, number) = (self.state.header().id, self.state.records() + 1);
-        (self.agent.journal.append(run, number, record.clone())).await?;
-        self.apply(&record)
-    }
-
-    fn apply(&mut self, record: &Record) -> Result<(), JournalError> {
-        self.state.apply(record, &mut drop)?;
-        self.live.advance_to(self.state.records());
-        Ok(())
-    }
-
-    fn cancelled(&self) -> Record {
-        self.state.failed(Failure::Cancelled)
-    }
-
-    fn failed(&mut self, failure: Failure, cause: impl Into<Cause>) -> Record {
+    fn failed(&mut self, failure: Failure, cause: impl Into<Cause>) -> Option<Record> {
         if self.live.cancellation.is_cancelled() {
-            return self.cancelled();
+            return None;
         }
         self.cause = Some(cause.into());
-        self.state.failed(failure)
+        Some(self.state.failed(failure))
     }
 
-    async fn call_model(&mut self) -> Record {
-        let (agent, live, header) = (&self.agent, &self.live, self.state.header());
-        let history = self.state.messages();
-        let messages = match &agent.trim {
-            Some(trim) => trim_history(history, trim.keep_from(history)),
-            None => Cow::Borrowed(history),
-        };
-        let mut request = ModelRequest::new(&messages, &live.cancellation);
-        request.instructions = agent.instructions.as_deref();
-        request.tools = self.tools.definitions();
-        request.output = header.output.as_deref();
-        request.max_output_tokens = header.limits.output_tokens;
+    async fn call_model(&mut self) -> Option<Record> {
+        let (agent, live) = (&self.agent, &self.live);
         // Streamed text would get past the output stages.
         let deltas = |text: &str| {
             if agent.output.is_none() {
                 live.publish(|| Update::Text(text.into()));
             }
         };
-        let reply = agent.model.complete(request, &deltas);
-        let reply = live.cancellation.run_until_cancelled(reply).await;
+        let reply = agent.ask_model(&self.state, &self.tools, &live.cancellation, &deltas);
+        let reply = live.cancellation.run_until_cancelled(reply).await?;
         match reply {
-            Some(Ok(response)) => self.state.model_replied(response),
-            Some(Err(error)) => self.failed(Failure::Model(error.kind()), error),
-            None => self.cancelled(),
+            Ok(response) => Some(self.state.model_replied(response)),
+            Err(error) => self.failed(Failure::Model(error.kind()), error),
         }
     }
 
-    async fn conclude(&mut self, mut text: Arc<str>) -> Record {
+    async fn conclude(&mut self, mut text: Arc<str>) -> Option<Record> {
         if let Some(stages) = &self.agent.output {
             let cancellation = &self.live.cancellation;
             let staged = pass(stages, text.to_string(), &self.caller, cancellation);
-            match cancellation.run_until_cancelled(staged).await {
-                Some(Ok(staged)) => text = staged.into(),
-                Some(Err(error)) => return self.failed(Failure::OutputStage, error),
-                None => return self.cancelled(),
+            match cancellation.run_until_cancelled(staged).await? {
+                Ok(staged) => text = staged.into(),
+                Err(error) => return self.failed(Failure::OutputStage, error),
             }
         }
-        if let Some(Err(reason)) = self.check.map(|check| check(&text)) {
-            return self.state.answer_rejected(&reason);
+        let checked = match self.check {
+            Some(check) => check(&text),
+            None => self.state.check_answer(&text),
+        };
+        if let Err(reason) = checked {
+            return Some(self.state.answer_rejected(&reason));
         }
         if self.agent.output.is_some() {
             self.live.publish(|| Update::Text(Arc::clone(&text)));
         }
-        Record::RunEnded(Ending::Answer(text))
-    }
-
-    /// An expiry goes through the inbox as a decision does, so that only one of them counts.
-    async fn await_decision(&mut self) -> Result<Record, JournalError> {
-        let (journal, run) = (&self.agent.journal, self.state.header().id);
-        let mut first_to_expire = (self.state.pending_approvals())
-            .filter_map(|pending| Some((pending.expires_at?, pending.id)))
-            .min();
-        loop {
-            let expiry = async move {
-                let (at, approval) = first_to_expire?;
-                tokio::time::sleep(at.duration_since(SystemTime::now()).unwrap_or_default()).await;
-                Some(approval)
-            };
-            let signals = tokio::select! {
-                biased;
-                () = self.live.cancellation.cancelled() => return Ok(self.cancelled()),
-                signals = journal.receive(run, self.signals_read) => signals?,
-                Some(approval) = expiry => {
-                    let resolution = Resolution::Expired;
-                    journal.send(run, Signal::ResolveApproval { approval, resolution }).await?;
-                    first_to_expire = None;
-                    continue;
-                }
-            };
-            if signals.contains(&Signal::Cancel) {
-                return Ok(self.cancelled());
-            }
-            for signal in signals {
-                self.signals_read += 1;
-                if let Signal::ResolveApproval {
-                    approval,
-                    resolution,
-                } = signal
-                    && (self.state.pending_approvals()).any(|pending| pending.id == approval)
-                {
-                    return Ok(Record::ApprovalResolved {
-                        approval,
-                        resolution,
-                    });
-                }
-            }
-        }
+        Some(Record::RunEnded(Ending::Answer(text)))
     }
 }
 
 impl Drop for Driver {
     fn drop(&mut self) {
-        lock(&self.agent.live).remove(&self.state.header().id);
+        let run = self.state.header().id;
+        let mut runs = lock(&self.agent.live);
+        // Once released, the run may already have a new driver here.
+        if let Some(other) = runs.remove(&run).filter(|it| !Arc::ptr_eq(it, &self.live)) {
+            runs.insert(run, other);
+        }
+        drop(runs);
         self.live.close();
     }
-}
-
-async fn pass(
-    stages: &Pipeline<String>,
-    text: String,
-    caller: &Caller,
-    cancellation: &CancellationToken,
-) -> Result<String, crate::StageError> {
-    let context = StageContext::new(caller.clone(), cancellation.clone());
-    stages.process(text, &context).await
-}
-
-/// Cancels the run's token when another process asks through the inbox.
-async fn watch_for_cancellation(
-    journal: &dyn Journal,
-    run: RunId,
-    live: &LiveRun,
-) -> std::convert::Infallible {
-    let mut read = 0;
-    loop {
-        match journal.receive(run, read).await {
-            Ok(signals) if signals.contains(&Signal::Cancel) => break,
-            Ok(signals) => read += signals.len(),
-            Err(error) => {
-                tracing::warn!(%run, %error, "a run's inbox cannot be read");
-                tokio::time::sleep(INBOX_RETRY).await;
-            }
-        }
-    }
-    live.cancellation.cancel();
-    std::future::pending().await
 }

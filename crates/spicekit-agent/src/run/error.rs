@@ -4,7 +4,7 @@ use std::{error::Error, fmt};
 
 use spicekit_core::Cause;
 
-use crate::{ConversationId, Failure, JournalError, ModelError, RunHeader, RunId};
+use crate::{Change, ConversationId, Failure, JournalError, ModelError, RunHeader, RunId};
 
 /// Why a run gave no answer, or a request about one was refused.
 #[derive(Debug)]
@@ -12,6 +12,7 @@ pub struct RunError {
     kind: RunErrorKind,
     ids: Option<(RunId, ConversationId)>,
     cause: Option<Cause>,
+    changes: Box<[Change]>,
 }
 
 /// The kinds of [`RunError`].
@@ -25,11 +26,20 @@ pub enum RunErrorKind {
     #[error("the conversation has a run that has not ended")]
     Busy,
     /// The run is the caller's, but the decision is another's.
-    #[error("this approval is for someone else to decide")]
+    #[error("this is for someone else to decide")]
     Forbidden,
-    /// The approval was decided or has expired, or its run has ended.
-    #[error("the approval is no longer open")]
+    /// The approval or uncertain call has its answer or has expired, or its run has ended.
+    #[error("this no longer waits for a decision")]
     Closed,
+    /// The run has not ended, but has left this process. Any holder can resume it.
+    #[error("the run was parked, and can be resumed")]
+    Parked,
+    /// A live process drives the run.
+    #[error("the run is held by a process that is still alive")]
+    Held,
+    /// The agent is not as the run recorded it. [`RunError::changes`] says how.
+    #[error("the run cannot resume")]
+    Refused,
     /// The run failed, or could not start.
     #[error(transparent)]
     Failed(Failure),
@@ -43,11 +53,19 @@ impl RunError {
         }
     }
 
-    pub(crate) fn of_run(header: &RunHeader, failure: Failure, cause: Option<Cause>) -> Self {
+    pub(crate) fn of_run(header: &RunHeader, kind: RunErrorKind, cause: Option<Cause>) -> Self {
         Self {
-            kind: RunErrorKind::Failed(failure),
+            kind,
+            changes: Box::default(),
             ids: Some((header.id, header.conversation)),
             cause,
+        }
+    }
+
+    pub(crate) fn refused(header: &RunHeader, changes: Vec<Change>) -> Self {
+        Self {
+            changes: changes.into(),
+            ..Self::of_run(header, RunErrorKind::Refused, None)
         }
     }
 
@@ -74,6 +92,16 @@ impl RunError {
         self.ids.map(|(_, conversation)| conversation)
     }
 
+    /// The changes for which the run was refused.
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
+    }
+
+    /// The journal's error, if that is the cause.
+    pub fn journal_error(&self) -> Option<&JournalError> {
+        self.cause.as_ref()?.downcast_ref()
+    }
+
     /// The model's error, if that is the cause.
     pub fn model_error(&self) -> Option<&ModelError> {
         self.cause.as_ref()?.downcast_ref()
@@ -86,6 +114,7 @@ impl From<RunErrorKind> for RunError {
             kind,
             ids: None,
             cause: None,
+            changes: Box::default(),
         }
     }
 }
@@ -108,12 +137,22 @@ impl From<JournalError> for RunError {
 
 impl fmt::Display for RunError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.kind.fmt(formatter)
+        self.kind.fmt(formatter)?;
+        if let Some(error) = self.journal_error() {
+            write!(formatter, ": {error}")?;
+        }
+        for (index, change) in self.changes.iter().enumerate() {
+            write!(formatter, "{} {change}", if index == 0 { ":" } else { ";" })?;
+        }
+        Ok(())
     }
 }
 
 impl Error for RunError {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
-        Some(self.cause.as_deref()?)
+        match self.journal_error() {
+            Some(displayed) => displayed.source(),
+            None => Some(self.cause.as_deref()?),
+        }
     }
 }

@@ -5,10 +5,14 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use tokio::{sync::mpsc::Receiver, task::JoinHandle};
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
 
-use super::{Driver, LiveRun, live::Stamped};
-use crate::{Answer, ConversationId, Failure, Journal, RunError, RunHeader, RunId, Updates, lock};
+use super::{Driver, LiveRun, live::Subscription};
+use crate::{
+    Answer, ConversationId, Failure, Journal, RunError, RunErrorKind, RunHeader, RunId, RunState,
+    Updates, lock,
+};
 
 /// A run that has started. Dropping this does not cancel it.
 pub struct RunHandle {
@@ -16,7 +20,7 @@ pub struct RunHandle {
     journal: Arc<dyn Journal>,
     live: Arc<LiveRun>,
     /// Subscribed before the run's first step, so that it has all the text.
-    first_channel: Mutex<Option<Receiver<Stamped>>>,
+    first_channel: Mutex<Option<Subscription>>,
     task: JoinHandle<Result<Answer, RunError>>,
 }
 
@@ -29,6 +33,20 @@ impl RunHandle {
             first_channel: Mutex::new(Some(driver.live.subscribe())),
             task: tokio::spawn(driver.drive()),
         }
+    }
+
+    /// The handle of a run, if it has ended.
+    pub(super) fn of_ended(state: &RunState, journal: Arc<dyn Journal>) -> Option<Self> {
+        let answer = Answer::of(state, state.ending()?, None);
+        let live = Arc::new(LiveRun::new(CancellationToken::new()));
+        live.close();
+        Some(Self {
+            header: Arc::clone(state.header()),
+            journal,
+            live,
+            first_channel: Mutex::default(),
+            task: tokio::spawn(std::future::ready(answer)),
+        })
     }
 
     /// The run.
@@ -51,13 +69,14 @@ impl RunHandle {
 
     /// Tells the run to stop. [`wait`](Self::wait) says how it ended.
     pub fn cancel(&self) {
-        self.live.cancellation.cancel();
+        self.live.cancel();
     }
 
-    /// Waits for the run to end.
+    /// Waits for the run to end, or to leave this process.
     pub async fn wait(self) -> Result<Answer, RunError> {
         drop(self.first_channel);
-        let aborted = |_| Err(RunError::of_run(&self.header, Failure::Aborted, None));
+        let kind = RunErrorKind::Failed(Failure::Aborted);
+        let aborted = |_| Err(RunError::of_run(&self.header, kind, None));
         self.task.await.unwrap_or_else(aborted)
     }
 }

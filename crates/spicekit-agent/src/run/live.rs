@@ -1,7 +1,10 @@
 //! What of a run exists only in the process that drives it: its token, and who listens to it.
+//!
+//! Cancelling and parking both stop a run through its token. Parking leaves the token alone while
+//! a mutating call is under way, and lets no other begin.
 
 use std::sync::{
-    Mutex,
+    Arc, Mutex,
     atomic::{AtomicU64, Ordering},
 };
 
@@ -18,15 +21,32 @@ pub(crate) type Stamped = (u64, Update);
 
 pub(crate) struct LiveRun {
     pub(crate) cancellation: CancellationToken,
+    halt: Mutex<Halt>,
     records: AtomicU64,
     /// `None` once the driver has gone.
     subscribers: Mutex<Option<Vec<mpsc::Sender<Stamped>>>>,
+}
+
+#[derive(Default)]
+struct Halt {
+    is_cancelled: bool,
+    is_parked: bool,
+    is_mutating: bool,
+    /// The run is left for another holder.
+    has_moved: bool,
+}
+
+/// One subscriber's unnumbered updates. The receiver closes when the driver goes.
+pub(crate) struct Subscription {
+    pub(super) receiver: mpsc::Receiver<Stamped>,
+    pub(super) live: Arc<LiveRun>,
 }
 
 impl LiveRun {
     pub(super) fn new(cancellation: CancellationToken) -> Self {
         Self {
             cancellation,
+            halt: Mutex::default(),
             records: AtomicU64::new(0),
             subscribers: Mutex::new(Some(Vec::new())),
         }
@@ -36,14 +56,60 @@ impl LiveRun {
         self.records.store(records, Ordering::Relaxed);
     }
 
-    /// The channel closes when the driver goes.
-    pub(crate) fn subscribe(&self) -> mpsc::Receiver<Stamped> {
+    pub(crate) fn cancel(&self) {
+        lock(&self.halt).is_cancelled = true;
+        self.cancellation.cancel();
+    }
+
+    pub(crate) fn park(&self) {
+        let mut halt = lock(&self.halt);
+        halt.is_parked = true;
+        if !halt.is_mutating {
+            drop(halt);
+            self.cancellation.cancel();
+        }
+    }
+
+    pub(super) fn is_parking(&self) -> bool {
+        let halt = lock(&self.halt);
+        halt.is_parked && !halt.is_cancelled
+    }
+
+    /// Whether a mutating call may begin. If so, parking waits for `end_mutation`.
+    pub(super) fn begin_mutation(&self) -> bool {
+        let mut halt = lock(&self.halt);
+        halt.is_mutating |= !halt.is_parked;
+        !halt.is_parked
+    }
+
+    pub(super) fn end_mutation(&self) {
+        lock(&self.halt).is_mutating = false;
+    }
+
+    pub(super) fn mark_moved(&self) {
+        lock(&self.halt).has_moved = true;
+    }
+
+    pub(super) fn has_moved(&self) -> bool {
+        lock(&self.halt).has_moved
+    }
+
+    /// Waits until the driver has gone.
+    pub(crate) async fn closed(self: &Arc<Self>) {
+        let mut receiver = self.subscribe().receiver;
+        while receiver.recv().await.is_some() {}
+    }
+
+    pub(crate) fn subscribe(self: &Arc<Self>) -> Subscription {
         let (sender, receiver) = mpsc::channel(BACKLOG);
         if let Some(subscribers) = &mut *lock(&self.subscribers) {
             subscribers.retain(|subscriber| !subscriber.is_closed());
             subscribers.push(sender);
         }
-        receiver
+        Subscription {
+            receiver,
+            live: Arc::clone(self),
+        }
     }
 
     /// Never waits. A backlog's last place goes to `Lagged`, so whatever a full one drops is

@@ -3,8 +3,12 @@
 use std::{fmt, sync::Arc};
 
 use serde::Serialize;
+use spicekit_core::Cause;
 
-use crate::{ConversationId, Ending, Owner, PendingApproval, Phase, RunId, RunState, Usage};
+use crate::{
+    ConversationId, Ending, Owner, PendingApproval, Phase, RunError, RunErrorKind, RunId, RunState,
+    UncertainCall, Usage,
+};
 
 /// A prompt, and who asks it.
 #[must_use]
@@ -54,7 +58,23 @@ pub struct Answer<T = ()> {
 }
 
 impl Answer {
-    pub(super) fn new(state: &RunState, text: Arc<str>) -> Self {
+    /// What the caller gets of a run that ended so.
+    pub(crate) fn of(
+        state: &RunState,
+        ending: &Ending,
+        cause: Option<Cause>,
+    ) -> Result<Self, RunError> {
+        match ending {
+            Ending::Answer(text) => Ok(Self::new(state, Arc::clone(text))),
+            Ending::Failure(failure) => Err(RunError::of_run(
+                state.header(),
+                RunErrorKind::Failed(*failure),
+                cause,
+            )),
+        }
+    }
+
+    pub(crate) fn new(state: &RunState, text: Arc<str>) -> Self {
         Self {
             run: state.header().id,
             conversation: state.header().conversation,
@@ -135,6 +155,8 @@ pub struct RunStatus {
     pub last_event: u64,
     /// What it waits for, whoever may decide.
     pub approvals: Vec<PendingApproval>,
+    /// Its interrupted calls, whoever may resolve them.
+    pub uncertain: Vec<UncertainCall>,
     /// Its answer, once it has completed.
     pub answer: Option<Arc<str>>,
 }
@@ -150,6 +172,7 @@ impl RunStatus {
             usage: state.usage(),
             last_event: state.events(),
             approvals: approvals.map(|pending| (**pending).clone()).collect(),
+            uncertain: (state.uncertain_calls().map(|call| (**call).clone())).collect(),
             answer: match state.ending() {
                 Some(Ending::Answer(text)) => Some(Arc::clone(text)),
                 _ => None,

@@ -15,9 +15,8 @@ use std::{
 };
 
 use futures_util::{Stream, StreamExt, stream::BoxStream};
-use tokio::sync::mpsc::Receiver;
 
-use super::live::Stamped;
+use super::live::{Stamped, Subscription};
 use crate::{Journal, JournalError, Record, RunEvent, RunId, RunState};
 
 /// What a subscriber learns of a run.
@@ -45,6 +44,7 @@ pub struct Progress {
 }
 
 /// The updates of one run. It ends after the run's last event, or sooner if the journal fails.
+/// It follows a run that is parked to its next holder.
 pub struct Updates(BoxStream<'static, Update>);
 
 struct Subscriber {
@@ -54,9 +54,10 @@ struct Subscriber {
     state: Option<RunState>,
     unfolded: VecDeque<Record>,
     events: VecDeque<RunEvent>,
-    channel: Option<Receiver<Stamped>>,
+    channel: Option<Subscription>,
     held: Option<Stamped>,
-    driver_has_gone: bool,
+    /// The driver has gone, and no other is expected.
+    has_stalled: bool,
 }
 
 impl Updates {
@@ -64,7 +65,7 @@ impl Updates {
         journal: Arc<dyn Journal>,
         run: RunId,
         after: u64,
-        channel: Option<Receiver<Stamped>>,
+        channel: Option<Subscription>,
     ) -> Self {
         let subscriber = Subscriber {
             journal,
@@ -75,7 +76,7 @@ impl Updates {
             events: VecDeque::new(),
             channel,
             held: None,
-            driver_has_gone: false,
+            has_stalled: false,
         };
         let stream = futures_util::stream::unfold(subscriber, |mut subscriber| async move {
             let update = subscriber.next().await.unwrap_or_else(|error| {
@@ -100,7 +101,7 @@ impl Subscriber {
                 return Ok(Some(Update::Event(event)));
             }
             if let (None, Some(channel)) = (&self.held, &mut self.channel) {
-                self.held = channel.try_recv().ok();
+                self.held = channel.receiver.try_recv().ok();
             }
             let folded = self.state.as_ref().map_or(0, RunState::records);
             if let Some((_, update)) = self.held.take_if(|(records, _)| *records <= folded) {
@@ -135,21 +136,29 @@ impl Subscriber {
     async fn read_more(&mut self, folded: u64) -> Result<bool, JournalError> {
         let stored = self.journal.wait(self.run, folded);
         match &mut self.channel {
-            Some(channel) if self.held.is_none() => tokio::select! {
-                biased;
-                update = channel.recv() => match update {
-                    Some(update) => {
+            Some(channel) if self.held.is_none() => {
+                let update = tokio::select! {
+                    biased;
+                    update = channel.receiver.recv() => Some(update),
+                    result = stored => result.map(|()| None)?,
+                };
+                match update {
+                    Some(Some(update)) => {
                         self.held = Some(update);
                         return Ok(true);
                     }
-                    None => self.driver_has_gone = true,
-                },
-                result = stored => result?,
-            },
+                    Some(None) => {
+                        self.has_stalled = !channel.live.has_moved();
+                        self.channel = None;
+                    }
+                    None => {}
+                }
+            }
+            _ if self.has_stalled => {}
             _ => stored.await?,
         }
         self.unfolded = self.journal.read(self.run, folded).await?.into();
-        Ok(!(self.driver_has_gone && self.unfolded.is_empty()))
+        Ok(!(self.has_stalled && self.unfolded.is_empty()))
     }
 }
 

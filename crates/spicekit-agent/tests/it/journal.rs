@@ -50,7 +50,7 @@ async fn from_any_boundary_no_finished_or_unsafe_call_runs_again() {
     let records = recorded_run(Arc::default()).await;
     let steps = (1..=records.len()).map(|length| {
         match RunState::replay(&records[..length]).unwrap().next_step() {
-            Step::Append(Record::CallEnded { call, outcome, .. }) => format!("{outcome:?}[{call}]"),
+            Step::Interrupted(call) => format!("Uncertain[{call}]"),
             Step::Append(record) => record.name().to_owned(),
             Step::Dispatch(calls) => format!("{calls:?}"),
             Step::CallModel => "model".to_owned(),
@@ -117,6 +117,11 @@ async fn a_write_whose_intent_cannot_be_stored_does_not_start() {
     let agent = agent.journal(Arc::new(journal)).build().unwrap();
     let error = agent.run(request()).await.unwrap_err();
     assert_eq!(error.failure(), Some(Failure::Journal));
+    assert_eq!(
+        error.to_string(),
+        "the journal failed: the journal's store is full"
+    );
+    agent.cancel(&ann(), &error.run().unwrap()).await.unwrap();
     assert_eq!(outcomes(&agent).await, [Cancelled]);
     assert!(log.entries().is_empty());
 }
