@@ -1,16 +1,22 @@
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use crate::{settings::Setting, wiring::Wiring};
 
-const OPTIONS: &str = "\
+fn options(directory: Option<&Path>) -> String {
+    let default = directory.map(|folder| format!(" [default: {}]", folder.display()));
+    let default = default.unwrap_or_default();
+    format!(
+        "\
 Options:
       --check                Construct everything, clean up and exit
       --profile <NAME>       Also read application-<NAME>.toml [env: SPICE_PROFILE]
-      --config-dir <FOLDER>  Where application.toml is [env: SPICE_CONFIG_DIR] [default: .]
+      --config-dir <FOLDER>  Where application.toml is [env: SPICE_CONFIG_DIR]{default}
       --set <KEY=VALUE>      Give a setting a value, over files and variables; repeatable
   -h, --help                 Print this help
   -V, --version              Print the version
-";
+"
+    )
+}
 
 pub(super) fn version<W: Wiring>() -> String {
     format!("{} {}\n", W::NAME, W::VERSION)
@@ -25,7 +31,7 @@ pub(super) fn usage<W: Wiring>() -> String {
     format!("Usage: {} [OPTIONS]{arguments}\n", W::NAME)
 }
 
-pub(super) fn help<W: Wiring>() -> String {
+pub(super) fn help<W: Wiring>(directory: Option<&Path>) -> String {
     // The application's own settings come before the built-in ones.
     let settings = W::SETTINGS.iter().copied().flatten();
     let sorted: BTreeMap<_, _> = settings
@@ -33,9 +39,10 @@ pub(super) fn help<W: Wiring>() -> String {
         .collect();
     let settings: String = sorted.into_values().map(describe).collect();
     format!(
-        "{}\n{}\n{OPTIONS}\nSettings:\n{settings}",
+        "{}\n{}\n{}\nSettings:\n{settings}",
         version::<W>(),
-        usage::<W>()
+        usage::<W>(),
+        options(directory)
     )
 }
 

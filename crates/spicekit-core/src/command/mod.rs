@@ -82,7 +82,18 @@ impl<W: Wiring> Command<W> {
     pub fn main_with(
         configure: impl FnOnce(ApplicationBuilder<W>) -> ApplicationBuilder<W>,
     ) -> ExitCode {
+        Self::main_with_directory(Some(".".into()), configure)
+    }
+
+    /// Like [`main_with`](Self::main_with), with another default [`directory`](Self::directory)
+    /// than the working folder, or with none. A program that people run inside folders that they
+    /// do not trust needs this, or a file there could set where its secrets are sent.
+    pub fn main_with_directory(
+        directory: Option<PathBuf>,
+        configure: impl FnOnce(ApplicationBuilder<W>) -> ApplicationBuilder<W>,
+    ) -> ExitCode {
         let mut command = Self::new().output(io::stderr());
+        command.directory = directory;
         command.standard_output = Arc::new(Stream::new(io::stdout()));
         command.logging = W::LOGGING;
         let process = match Process::prepare() {
@@ -99,7 +110,6 @@ impl<W: Wiring> Command<W> {
         let command = command
             .arguments(std::env::args_os().skip(1))
             .environment(std::env::vars_os())
-            .directory(".")
             .shutdown(process.shutdown.clone().cancelled_owned())
             .force(process.force.clone().cancelled_owned());
         process.run(async { command.configure(configure).run().await })
@@ -141,6 +151,7 @@ impl<W: Wiring> Command<W> {
     }
 
     /// Reads settings files from here, unless `--config-dir` or its variable names another folder.
+    /// Unlike theirs, this one need not exist.
     pub fn directory(mut self, directory: impl Into<PathBuf>) -> Self {
         self.directory = Some(directory.into());
         self
@@ -180,7 +191,7 @@ impl<W: Wiring> Command<W> {
     pub async fn run(mut self) -> ExitCode {
         let options = match arguments::parse(std::mem::take(&mut self.arguments), W::RUNNER) {
             Ok(Request::Run(options)) => options,
-            Ok(Request::Help) => return self.answer(&help::help::<W>()),
+            Ok(Request::Help) => return self.answer(&help::help::<W>(self.directory.as_deref())),
             Ok(Request::Version) => return self.answer(&help::version::<W>()),
             Err(message) => return self.refuse(&message),
         };
@@ -195,7 +206,9 @@ impl<W: Wiring> Command<W> {
         let Ok(profile) = profile.map(OsString::into_string).transpose() else {
             return self.refuse("the profile's name is not valid UTF-8");
         };
-        let files = match (directory.or(self.directory.take()), profile) {
+        let is_absent = |folder: &PathBuf| matches!(folder.try_exists(), Ok(false));
+        let default = (self.directory.take()).filter(|it| profile.is_some() || !is_absent(it));
+        let files = match (directory.or(default), profile) {
             (Some(directory), profile) => Sources::from_directory(directory, profile.as_deref()),
             (None, Some(_)) => {
                 return self

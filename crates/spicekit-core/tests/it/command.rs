@@ -216,6 +216,25 @@ async fn the_shutdown_timeout_comes_from_the_last_source_that_has_it() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn only_the_default_folder_may_be_missing() {
+    let (probe, parent) = (Probe::with(&[]), tempfile::tempdir().unwrap());
+    let missing = parent.path().join("missing");
+    for (arguments, code) in [
+        (vec!["--check"], ExitCode::SUCCESS),
+        (vec!["--check", "--profile", "slow"], ExitCode::FAILURE),
+        (
+            vec!["--check", "--config-dir", missing.to_str().unwrap()],
+            ExitCode::FAILURE,
+        ),
+    ] {
+        let command = command::<false>(&probe, &arguments).directory(&missing);
+        assert_eq!(command.run().await, code, "{arguments:?}");
+    }
+    let help = transcript(command::<false>(&probe, &["--help"])).await;
+    assert!(help.contains("[env: SPICE_CONFIG_DIR]\n"), "{help}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn bad_settings_are_reported_together_before_any_constructor() {
     let probe = Probe::with(&[]);
     let arguments = [
@@ -272,11 +291,8 @@ async fn help_lists_the_settings_even_if_they_are_bad() {
         exit 0
     "#]]
     .assert_eq(
-        &transcript(command::<true>(
-            &probe,
-            &["--config-dir", "missing", "--help"],
-        ))
-        .await,
+        &transcript(command::<true>(&probe, &["--config-dir", "missing", "--help"]).directory("."))
+            .await,
     );
     assert_eq!(
         transcript(command::<false>(&probe, &["-V"])).await,
