@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 use spicekit::agent::{Message, ModelRequest, ToolDefinition};
-use spicekit_model_http::{Api, Client, Piece, Turn, portable_name, turns};
+use spicekit_model_http::{
+    Api, Client, Piece, Turn, instructions, portable_name, turns, without_root_choice,
+};
 
 use crate::schema::enforceable;
 
@@ -25,18 +27,21 @@ pub(crate) fn body(client: &Client, request: &ModelRequest<'_>) -> Value {
         "stream": true,
     });
     body["messages"] = messages(request.messages).into();
+    let is_anthropic = client.host() == "api.anthropic.com";
     if !request.tools.is_empty() {
-        body["tools"] = request.tools.iter().map(tool).collect();
+        body["tools"] = request
+            .tools
+            .iter()
+            .map(|it| tool(it, is_anthropic))
+            .collect();
     }
-    let mut system = request.instructions.unwrap_or_default().to_owned();
-    if let Some(output) = request.output {
-        if let Some(schema) = enforceable(&output.schema) {
-            let format = json!({ "type": "json_schema", "schema": schema });
-            body["output_config"] = json!({ "format": format });
-        } else {
-            system += "\n\nYour final answer is bare JSON that fits this JSON Schema:\n";
-            system += &output.schema.to_string();
-        }
+    let enforced = request
+        .output
+        .and_then(|output| enforceable(&output.schema));
+    // Other servers may ignore `output_config`.
+    let system = instructions(request, is_anthropic && enforced.is_some());
+    if let Some(schema) = enforced {
+        body["output_config"] = json!({ "format": { "type": "json_schema", "schema": schema } });
     }
     if !system.trim().is_empty() {
         body["system"] = system.into();
@@ -44,11 +49,15 @@ pub(crate) fn body(client: &Client, request: &ModelRequest<'_>) -> Value {
     body
 }
 
-fn tool(definition: &ToolDefinition) -> Value {
+fn tool(definition: &ToolDefinition, is_anthropic: bool) -> Value {
+    let schema = match is_anthropic {
+        true => without_root_choice(definition),
+        false => json!(definition.schema()),
+    };
     json!({
         "name": definition.name(),
         "description": definition.description(),
-        "input_schema": definition.schema(),
+        "input_schema": schema,
     })
 }
 

@@ -10,6 +10,7 @@ mod connection;
 mod failure;
 mod history;
 mod retry;
+mod schemas;
 mod selection;
 mod settings;
 
@@ -18,5 +19,6 @@ pub use client::Client;
 pub use connection::Api;
 pub use failure::reported_error;
 pub use history::{Piece, SentCall, Turn, portable_name, turns};
+pub use schemas::{instructions, without_root_choice};
 pub use selection::{NamedModels, Selection};
 pub use settings::{ModelSettings, ProviderSettings, SetupError, Transport};

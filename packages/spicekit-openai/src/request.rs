@@ -1,8 +1,10 @@
 //! Writes a request to `/chat/completions`.
 
 use serde_json::{Value, json};
-use spicekit::agent::{ModelRequest, ToolDefinition};
-use spicekit_model_http::{Api, Client, Piece, Turn, portable_name, turns};
+use spicekit::agent::{Message, ModelRequest, ToolDefinition};
+use spicekit_model_http::{
+    Api, Client, Piece, Turn, instructions, portable_name, turns, without_root_choice,
+};
 
 pub(crate) static API: Api = Api {
     prefix: "openai",
@@ -29,14 +31,22 @@ pub(crate) fn body(client: &Client, request: &ModelRequest<'_>) -> Value {
         "stream": true,
         "stream_options": { "include_usage": true },
     });
-    body["messages"] = messages(client, request).into();
+    let is_openai = is_openai(client.host());
+    // OpenAI takes only an object's schema. Other servers hold the whole reply to the schema, so
+    // that the model cannot call a tool, and some never show it to the model.
+    let format = request.output.filter(|output| match is_openai {
+        true => output.schema["type"] == "object",
+        false => request.tools.is_empty(),
+    });
+    let system = instructions(request, is_openai && format.is_some());
+    body["messages"] = messages(client, &system, request.messages).into();
     if !request.tools.is_empty() {
-        body["tools"] = request.tools.iter().map(tool).collect();
+        body["tools"] = request.tools.iter().map(|it| tool(it, is_openai)).collect();
     }
     if let Some(limit) = client.max_output_tokens(request) {
         body[token_limit_member(client.host())] = limit.into();
     }
-    if let Some(output) = request.output {
+    if let Some(output) = format {
         body["response_format"] = json!({
             "type": "json_schema",
             "json_schema": { "name": portable_name(&output.name), "schema": output.schema },
@@ -45,16 +55,23 @@ pub(crate) fn body(client: &Client, request: &ModelRequest<'_>) -> Value {
     body
 }
 
+fn is_openai(host: &str) -> bool {
+    host.ends_with(".openai.com") || host.ends_with(".azure.com")
+}
+
 /// OpenAI's reasoning models refuse the older name, and some other servers ignore the newer.
 fn token_limit_member(host: &str) -> &'static str {
-    match host.ends_with(".openai.com") || host.ends_with(".azure.com") {
+    match is_openai(host) {
         true => "max_completion_tokens",
         false => "max_tokens",
     }
 }
 
-fn tool(definition: &ToolDefinition) -> Value {
-    let mut parameters = json!(definition.schema());
+fn tool(definition: &ToolDefinition, is_openai: bool) -> Value {
+    let mut parameters = match is_openai {
+        true => without_root_choice(definition),
+        false => json!(definition.schema()),
+    };
     // OpenAI refuses an object's schema without this member.
     if let Some(schema) = parameters.as_object_mut() {
         schema.entry("properties").or_insert_with(|| json!({}));
@@ -69,19 +86,28 @@ fn tool(definition: &ToolDefinition) -> Value {
     })
 }
 
-fn messages(client: &Client, request: &ModelRequest<'_>) -> Vec<Value> {
+fn messages(client: &Client, system: &str, history: &[Message]) -> Vec<Value> {
     let mut messages = Vec::new();
-    if let Some(instructions) = request.instructions.filter(|text| !text.is_empty()) {
-        messages.push(json!({ "role": "system", "content": instructions }));
+    if !system.is_empty() {
+        messages.push(json!({ "role": "system", "content": system }));
     }
     let accepts_id = |id: &str| id.len() <= LONGEST_CALL_ID;
-    for turn in turns(request.messages, &provider(client), accepts_id) {
+    for turn in turns(history, &provider(client), accepts_id) {
         match turn {
-            Turn::User(text) => messages.push(json!({ "role": "user", "content": text })),
+            Turn::User(text) => push_user(&mut messages, text),
             Turn::Assistant(pieces) => push_assistant(&mut messages, pieces),
         }
     }
     messages
+}
+
+/// A run that failed leaves a prompt without a reply, and some chat templates refuse two in a row.
+fn push_user(messages: &mut Vec<Value>, text: &str) {
+    let earlier = messages.last_mut().filter(|last| last["role"] == "user");
+    match earlier.map(|last| &mut last["content"]) {
+        Some(Value::String(earlier)) => earlier.extend(["\n\n", text]),
+        _ => messages.push(json!({ "role": "user", "content": text })),
+    }
 }
 
 fn push_assistant(messages: &mut Vec<Value>, pieces: Vec<Piece<'_>>) {

@@ -11,6 +11,8 @@ use spicekit::{
 
 use crate::api::{Api, look};
 
+const SCHEMA_FOLLOWS: &str = "\n\nYour final answer is bare JSON that fits this JSON Schema:\n";
+
 fn assistant<const N: usize>(parts: [Part; N]) -> Message {
     Message::Assistant(parts.into())
 }
@@ -41,8 +43,9 @@ async fn body_with_output(api: Api, schema: Value) -> Value {
 }
 
 #[tokio::test]
-async fn a_whole_openai_request() {
+async fn a_whole_openai_request_has_no_format_that_would_rule_out_calls() {
     let schema = json!({ "type": "object" });
+    let system = format!("Be brief.{SCHEMA_FOLLOWS}{schema}");
     let parameters = json!({ "type": "object", "properties": {} });
     let function = json!({ "name": "look", "description": "Looks.", "parameters": parameters });
     let expected = json!({
@@ -50,14 +53,31 @@ async fn a_whole_openai_request() {
         "stream": true,
         "stream_options": { "include_usage": true },
         "max_tokens": 100,
-        "messages": [{ "role": "system", "content": "Be brief." }, { "role": "user", "content": "Hi" }],
+        "messages": [{ "role": "system", "content": system }, { "role": "user", "content": "Hi" }],
         "tools": [{ "type": "function", "function": function }],
-        "response_format": {
-            "type": "json_schema",
-            "json_schema": { "name": "List_Item_", "schema": schema },
-        },
     });
     assert_eq!(body_with_output(Api::OpenAi, schema).await, expected);
+}
+
+#[tokio::test]
+async fn without_tools_the_schema_is_the_response_format() {
+    let (history, cancellation) = ([Message::user("Hi")], CancellationToken::new());
+    let (name, schema) = ("List<Item>".into(), json!({ "type": "array" }));
+    let output = OutputSchema { name, schema };
+    let mut request = ModelRequest::new(&history, &cancellation);
+    request.output = Some(&output);
+    let expected = json!({
+        "type": "json_schema",
+        "json_schema": { "name": "List_Item_", "schema": output.schema },
+    });
+    assert_eq!(Api::OpenAi.body(request).await["response_format"], expected);
+}
+
+#[tokio::test]
+async fn a_prompt_without_a_reply_joins_the_next() {
+    let history = [Message::user("Hi"), Message::user("Hello?")];
+    let expected = json!([{ "role": "user", "content": "Hi\n\nHello?" }]);
+    assert_eq!(Api::OpenAi.messages(&history).await, expected);
 }
 
 #[tokio::test]
@@ -87,7 +107,7 @@ async fn a_whole_anthropic_request_has_its_schema_in_the_enforced_subset() {
         "model": "small-model",
         "stream": true,
         "max_tokens": 100,
-        "system": "Be brief.",
+        "system": format!("Be brief.{SCHEMA_FOLLOWS}{schema}"),
         "messages": [{ "role": "user", "content": [{ "type": "text", "text": "Hi" }] }],
         "tools": [{ "name": "look", "description": "Looks.", "input_schema": { "type": "object" } }],
         "output_config": { "format": { "type": "json_schema", "schema": enforced } },
