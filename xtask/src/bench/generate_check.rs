@@ -12,7 +12,7 @@ pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
     let application = harness.application(1_000)?;
     let check = harness.no_op_check(&application)?;
     // The timed command exits with 1. These two show that stale wiring is the reason.
-    sample(harness.spice(&application).args(ARGUMENTS), 0)?;
+    sample(harness.spice(&application)?.args(ARGUMENTS), 0)?;
     harness.spice_after_edit(&application, &["verify"], 0)?;
     let generate = || harness.spice_after_edit(&application, ARGUMENTS, 1);
     let [generate, check] = interleave(harness.runs, [&generate, &check])?;

@@ -1,5 +1,6 @@
-//! What the rows share: the `spice` binary, and applications that are ready to measure.
+//! What the rows share: the programs that they run, and applications that are ready to measure.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::num::NonZero;
@@ -12,7 +13,8 @@ use super::sampling::{Sample, sample};
 use super::synthetic::Application;
 
 pub(super) struct Harness {
-    spice: PathBuf,
+    /// Built by the first row that needs it.
+    spice: OnceCell<PathBuf>,
     pub(super) runs: NonZero<usize>,
     applications: BTreeMap<usize, Application>,
 }
@@ -20,8 +22,8 @@ pub(super) struct Harness {
 impl Harness {
     pub(super) fn new(spice: Option<&Path>, runs: NonZero<usize>) -> Result<Self> {
         let spice = match spice {
-            Some(path) => std::path::absolute(path)?,
-            None => build_spice()?,
+            Some(path) => OnceCell::from(std::path::absolute(path)?),
+            None => OnceCell::new(),
         };
         Ok(Self {
             spice,
@@ -47,17 +49,25 @@ impl Harness {
         if application.generated_directory().exists() {
             fs::remove_dir_all(application.generated_directory())?;
         }
-        sample(self.spice(&application).arg("generate"), 0)?;
+        sample(self.spice(&application)?.arg("generate"), 0)?;
         self.applications.insert(beans, application.clone());
         Ok(application)
     }
 
-    pub(super) fn spice(&self, application: &Application) -> Command {
+    pub(super) fn spice(&self, application: &Application) -> Result<Command> {
         self.spice_in(&application.directory)
     }
 
-    pub(super) fn spice_in(&self, directory: &Path) -> Command {
-        command_in(&self.spice, directory)
+    pub(super) fn spice_in(&self, directory: &Path) -> Result<Command> {
+        let spice = match self.spice.get() {
+            Some(spice) => spice,
+            None => {
+                let built = build_release(repository(), "--package=spicekit-cli")
+                    .context("could not build `spice`")?;
+                self.spice.get_or_init(|| built)
+            }
+        };
+        Ok(command_in(spice, directory))
     }
 
     /// Times `spice` while one constructor has a signature that it has not seen before.
@@ -68,7 +78,7 @@ impl Harness {
         exit_code: i32,
     ) -> Result<Sample> {
         application.with_signature_edit(|| {
-            Ok(sample(self.spice(application).args(arguments), exit_code)?.0)
+            Ok(sample(self.spice(application)?.args(arguments), exit_code)?.0)
         })
     }
 
@@ -109,21 +119,24 @@ fn command_in(program: &Path, directory: &Path) -> Command {
     command
 }
 
-fn build_spice() -> Result<PathBuf> {
+/// Builds the program in `benchmarks/`, whose commands measure inside one process.
+pub(super) fn build_benchmarks() -> Result<PathBuf> {
+    build_release(&repository().join("benchmarks"), "--features=rig")
+        .context("could not build the benchmarks")
+}
+
+/// Builds the one program that `selection` picks, and gives its path.
+fn build_release(workspace: &Path, selection: &str) -> Result<PathBuf> {
     let output = Command::new(env!("CARGO"))
-        .args([
-            "build",
-            "--release",
-            "--package=spicekit-cli",
-            "--message-format=json-render-diagnostics",
-        ])
-        .current_dir(repository())
+        .args(["build", "--release", selection])
+        .arg("--message-format=json-render-diagnostics")
+        .current_dir(workspace)
         .stderr(Stdio::inherit())
         .output()?;
-    ensure!(output.status.success(), "could not build `spice`");
+    ensure!(output.status.success(), "Cargo failed");
     serde_json::Deserializer::from_slice(&output.stdout)
         .into_iter::<serde_json::Value>()
         .flatten()
         .find_map(|message| message["executable"].as_str().map(PathBuf::from))
-        .context("Cargo did not say where it put `spice`")
+        .context("Cargo did not say where it put the program")
 }

@@ -1,7 +1,10 @@
 //! `cargo xtask bench`: each row sets Spicekit beside something else, measured in the same run.
 //!
-//! To add a row, write a file with a `run` function and list it in `ROWS`.
+//! To add a row, write a file with a `run` function and list it in `ROWS`. Work that is
+//! measured inside one process goes in `benchmarks/`, and its row reads what that program prints.
 
+mod agent;
+mod agent_memory;
 mod generate_check;
 mod generated_lines;
 mod harness;
@@ -28,6 +31,8 @@ const ROWS: &[Row] = &[
     ("scaling", scaling::run),
     ("generated-lines", generated_lines::run),
     ("http", http::run),
+    ("agent", agent::run),
+    ("agent-memory", agent_memory::run),
 ];
 
 #[derive(clap::Args)]
@@ -52,10 +57,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         comparisons.extend(row(&mut harness).with_context(|| format!("the row `{name}` failed"))?);
     }
     print!("{}", report::table(&comparisons));
-    println!(
-        "\nTimes and memory are medians of {} interleaved runs, and rates the median of ten pairs.",
-        options.runs
-    );
+    println!("\nEach figure is a median. docs/performance.md gives each row's method.");
     Ok(())
 }
 

@@ -84,7 +84,7 @@ fn build(harness: &Harness) -> Result<PathBuf> {
         repository().join("Cargo.lock"),
         directory.join("Cargo.lock"),
     )?;
-    sample(harness.spice_in(&directory).arg("generate"), 0)?;
+    sample(harness.spice_in(&directory)?.arg("generate"), 0)?;
     let target = directory.join("target");
     let mut cargo = Command::new(env!("CARGO"));
     cargo
