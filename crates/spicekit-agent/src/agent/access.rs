@@ -4,7 +4,7 @@
 use std::{sync::Arc, time::SystemTime};
 
 use crate::{
-    Agent, ApprovalId, ConversationId, Decider, Decision, JournalError, Message, Owner,
+    Agent, ApprovalId, ConversationId, Decider, Decision, Failure, JournalError, Message, Owner,
     PendingApproval, Record, Resolution, RunError, RunErrorKind, RunId, RunState, RunStatus,
     RunSummary, Signal, Updates, cancel_unclaimed, finish_even_if_dropped, lock,
 };
@@ -24,7 +24,8 @@ impl<C> Agent<C> {
         self.check_run(owner, run).await?;
         let channel = lock(&self.parts.live).get(run).map(|live| live.subscribe());
         let journal = Arc::clone(&self.parts.journal);
-        Ok(Updates::new(journal, *run, after, channel))
+        let retained = journal.retain(*run);
+        Ok(Updates::new(journal, *run, after, channel, retained))
     }
 
     /// Where a run stands, with its answer if it has one.
@@ -45,7 +46,7 @@ impl<C> Agent<C> {
             Some(Record::RunStarted(first)) => self.check(owner, &first.owner, &first.agent)?,
             _ => return Err(RunErrorKind::NotFound.into()),
         }
-        Ok(replay(&records)?.messages().to_vec())
+        Ok(replay(&records)?.settled_messages().to_vec())
     }
 
     /// An owner's latest thousand runs, newest first.
@@ -107,6 +108,10 @@ impl<C> Agent<C> {
         };
         if !pending.admits(decider) {
             return Err(turn_away(decider, &pending.owner));
+        }
+        if matches!(&decision, Decision::Deny(reason) if reason.len() > self.parts.limits.payload_bytes)
+        {
+            return Err(Failure::PayloadLimit.into());
         }
         let (by, at) = (decider.clone(), SystemTime::now());
         if pending.has_expired(at) {

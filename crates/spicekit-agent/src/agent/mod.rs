@@ -10,7 +10,6 @@ mod redeploy;
 mod toolbox;
 
 use std::{
-    collections::HashMap,
     fmt,
     marker::PhantomData,
     sync::{Arc, Mutex},
@@ -21,6 +20,7 @@ pub use builder::AgentBuilder;
 pub use error::AgentError;
 pub use extension::AgentExtension;
 pub use redeploy::{Change, Redeploy};
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use spicekit_stack::Identity;
@@ -54,7 +54,7 @@ pub(crate) struct AgentParts {
     pub(crate) redeploy: Redeploy,
     pub(crate) resolvers: Resolvers,
     /// The runs that this process drives.
-    pub(crate) live: Mutex<HashMap<RunId, Arc<LiveRun>>>,
+    pub(crate) live: Mutex<FxHashMap<RunId, Arc<LiveRun>>>,
 }
 
 impl<C: Serialize + DeserializeOwned + Send + Sync + 'static> Agent<C> {

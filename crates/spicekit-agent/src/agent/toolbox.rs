@@ -23,8 +23,9 @@ pub(crate) struct Leasing {
     patterns: Vec<String>,
     fixed: Dispatcher,
     protection: Protection,
-    /// New runs lease the current plan, so only the latest is worth keeping.
-    latest: Mutex<Option<Arc<Protected>>>,
+    /// New runs lease the current plan, so only the latest is worth keeping. Beside it is the
+    /// dispatcher that it was made from, since a source that reconnects has new tools for an old id.
+    latest: Mutex<Option<(Dispatcher, Arc<Protected>)>>,
 }
 
 pub(super) struct Protection {
@@ -98,13 +99,17 @@ impl Toolbox {
 impl Leasing {
     fn protect(&self, lease: &ToolPlanLease) -> Result<Arc<Protected>, AgentError> {
         let mut latest = lock(&self.latest);
-        if let Some(protected) = latest.as_ref().filter(|it| it.record.id == *lease.id()) {
+        if let Some((source, protected)) = &*latest
+            && protected.record.id == *lease.id()
+            && source.is_clone_of(lease.dispatcher())
+        {
             return Ok(Arc::clone(protected));
         }
         let leased = select(lease.dispatcher(), &self.patterns);
         let tools = Dispatcher::merge([self.fixed.clone(), leased])?;
         let protected = self.protection.around(tools, lease.id().clone())?;
-        Ok(Arc::clone(latest.insert(protected)))
+        *latest = Some((lease.dispatcher().clone(), Arc::clone(&protected)));
+        Ok(protected)
     }
 }
 

@@ -40,6 +40,10 @@ pub struct Dispatcher {
 }
 
 impl Dispatcher {
+    pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.routes, &other.routes)
+    }
+
     /// Takes a snapshot of each tool's definition, whose name must be its key.
     pub fn new(tools: BTreeMap<String, Arc<dyn Tool>>) -> Result<Self, DispatcherError> {
         let mut entries = Vec::new();

@@ -3,7 +3,10 @@
 mod conformance;
 mod memory;
 
-use std::{sync::Arc, time::SystemTime};
+use std::{
+    sync::{Arc, OnceLock},
+    time::SystemTime,
+};
 
 pub use conformance::journal_conformance;
 pub use memory::MemoryJournal;
@@ -17,6 +20,9 @@ use crate::{
 
 /// What a [`Journal`]'s methods return.
 pub type JournalFuture<'a, T> = BoxFuture<'a, Result<T, JournalError>>;
+
+/// Where a [`Journal`] leaves the records of a run that it forgets while somebody follows it.
+pub type RetainedRecords = Arc<OnceLock<Vec<Record>>>;
 
 /// Holds everything about a run that outlives a step. Several agents and processes may share one.
 ///
@@ -91,6 +97,12 @@ pub trait Journal: Send + Sync + 'static {
 
     /// A run's latest snapshot. That of a run that has ended may be gone.
     fn snapshot(&self, run: RunId) -> JournalFuture<'_, Option<Snapshot>>;
+
+    /// Only for a journal that may forget a run moments after its end, so that those who follow
+    /// the run still get its last events.
+    fn retain(&self, _run: RunId) -> Option<RetainedRecords> {
+        None
+    }
 
     /// Deletes all of a conversation, unless a run of it has not ended ([`JournalError::Busy`]).
     fn delete_conversation(&self, conversation: ConversationId) -> JournalFuture<'_, ()>;

@@ -75,8 +75,8 @@ pub enum Failure {
     /// [`Limits::tokens`](crate::Limits::tokens) was reached.
     #[error("the run reached its limit of tokens")]
     TokenLimit,
-    /// The prompt or a reply passed [`Limits::payload_bytes`](crate::Limits::payload_bytes).
-    #[error("the prompt or a reply is larger than the payload limit")]
+    /// A prompt, reply or decision passed [`Limits::payload_bytes`](crate::Limits::payload_bytes).
+    #[error("a prompt, reply or decision is larger than the payload limit")]
     PayloadLimit,
     /// A tool returned an error, as opposed to a problem result.
     #[error("a tool failed")]

@@ -17,7 +17,7 @@ pub struct Limits {
     pub tokens: Option<u64>,
     /// Tokens in one reply.
     pub output_tokens: Option<u64>,
-    /// Bytes in the prompt, in one reply's text and arguments, and in one result.
+    /// Bytes in the prompt, in one reply, and in one result.
     pub payload_bytes: usize,
     /// How often the model may correct an answer that is not of the wanted type.
     pub corrections: usize,

@@ -137,6 +137,21 @@ impl RunState {
         &self.messages
     }
 
+    /// The history without a final reply that the output stages have yet to pass.
+    pub fn settled_messages(&self) -> &[Message] {
+        match (&self.position, self.messages.split_last()) {
+            (Position::Replied(..), Some((Message::Assistant(_), earlier))) => earlier,
+            _ => &self.messages,
+        }
+    }
+
+    /// The index of this run's first request for a correction, which is no prompt.
+    pub(crate) fn first_correction(&self) -> Option<usize> {
+        let messages = self.messages.iter().enumerate().rev();
+        let mut users = messages.filter(|(_, message)| matches!(message, Message::User(_)));
+        Some(users.nth(self.corrections.checked_sub(1)?)?.0)
+    }
+
     /// How many records have been applied.
     pub fn records(&self) -> u64 {
         self.records

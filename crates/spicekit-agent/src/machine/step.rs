@@ -130,9 +130,10 @@ impl RunState {
 
     /// The record for the model's reply.
     pub fn model_replied(&self, response: ModelResponse) -> Record {
-        let sizes = response.parts.iter().map(|part| match part.as_call() {
-            Some(call) => call.id.as_str().len() + call.name.len() + call.arguments.len(),
-            None => Part::as_text(part).map_or(0, str::len),
+        let sizes = response.parts.iter().map(|part| match part {
+            Part::Call(call) => call.id.as_str().len() + call.name.len() + call.arguments.len(),
+            Part::Text(text) => text.len(),
+            Part::Opaque { block, .. } => block.to_string().len(),
         });
         if sizes.sum::<usize>() > self.header.limits.payload_bytes {
             return self.failed(Failure::PayloadLimit);

@@ -4,7 +4,10 @@ use std::{fmt, sync::Arc};
 
 use serde::de::DeserializeOwned;
 
-use crate::{Capability, Effect, Owner, ToolCall, ToolContext, ToolDefinition, matches_pattern};
+use crate::{
+    Capability, Effect, Owner, ToolCall, ToolContext, ToolDefinition, matches_pattern,
+    parse_arguments,
+};
 
 /// `None` says that the condition could not be evaluated.
 type Condition = dyn Fn(&ToolDefinition, &ToolCall, &ToolContext) -> Option<bool> + Send + Sync;
@@ -49,7 +52,7 @@ impl Calls {
         self,
         test: impl Fn(A) -> bool + Send + Sync + 'static,
     ) -> Self {
-        self.and(move |_, call, _| serde_json::from_str(&call.arguments).ok().map(&test))
+        self.and(move |_, call, _| parse_arguments(call).ok().map(&test))
     }
 
     /// Only those of a run whose context passes this test.

@@ -82,20 +82,32 @@ impl Permissions {
     }
 
     fn verdict(&self, tool: &ToolDefinition, call: &ToolCall, context: &ToolContext) -> Verdict {
+        // A condition that cannot be evaluated must never be what lets a call through, nor hide a
+        // stricter rule after it.
+        let mut possible: Option<Ask> = None;
         for rule in &self.rules {
             let matched = rule.calls.matches(tool, call, context);
             if matched == Some(false) {
                 continue;
             }
-            // A condition that cannot be evaluated must never be what lets a call through.
             match (rule.judge)(call, context) {
                 Verdict::Allow if matched.is_none() => {}
+                Verdict::Allow => return possible.map_or(Verdict::Allow, Verdict::Ask),
+                Verdict::Ask(ask)
+                    if possible
+                        .as_ref()
+                        .is_some_and(|it| it.approvers != ask.approvers) =>
+                {
+                    return Verdict::deny("the rules cannot tell who must approve this call");
+                }
+                Verdict::Ask(ask) if matched.is_none() => possible = Some(ask),
                 verdict => return verdict,
             }
         }
-        match tool.effect() {
-            Effect::ReadOnly => Verdict::Allow,
-            Effect::Mutating => Verdict::Ask(Ask::new("this tool changes something")),
+        match (possible, tool.effect()) {
+            (Some(ask), _) => Verdict::Ask(ask),
+            (None, Effect::ReadOnly) => Verdict::Allow,
+            (None, Effect::Mutating) => Verdict::Ask(Ask::new("this tool changes something")),
         }
     }
 }

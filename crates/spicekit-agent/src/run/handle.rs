@@ -10,14 +10,15 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Driver, LiveRun, live::Subscription};
 use crate::{
-    Answer, ConversationId, Failure, Journal, RunError, RunErrorKind, RunHeader, RunId, RunState,
-    Updates, lock,
+    Answer, ConversationId, Failure, Journal, RetainedRecords, RunError, RunErrorKind, RunHeader,
+    RunId, RunState, Updates, lock,
 };
 
 /// A run that has started. Dropping this does not cancel it.
 pub struct RunHandle {
     header: Arc<RunHeader>,
     journal: Arc<dyn Journal>,
+    retained: Option<RetainedRecords>,
     live: Arc<LiveRun>,
     /// Subscribed before the run's first step, so that it has all the text.
     first_channel: Mutex<Option<Subscription>>,
@@ -29,9 +30,11 @@ impl RunHandle {
         Self {
             header: Arc::clone(driver.state.header()),
             journal: Arc::clone(&driver.agent.journal),
+            retained: driver.agent.journal.retain(driver.state.header().id),
             live: Arc::clone(&driver.live),
             first_channel: Mutex::new(Some(driver.live.subscribe())),
-            task: tokio::spawn(driver.drive()),
+            // Boxed, because spawning would copy so large a future several times.
+            task: tokio::spawn(Box::pin(driver.drive())),
         }
     }
 
@@ -42,6 +45,7 @@ impl RunHandle {
         live.close();
         Some(Self {
             header: Arc::clone(state.header()),
+            retained: journal.retain(state.header().id),
             journal,
             live,
             first_channel: Mutex::default(),
@@ -64,7 +68,13 @@ impl RunHandle {
     pub fn events(&self) -> Updates {
         let first = lock(&self.first_channel).take();
         let channel = first.unwrap_or_else(|| self.live.subscribe());
-        Updates::new(Arc::clone(&self.journal), self.id(), 0, Some(channel))
+        Updates::new(
+            Arc::clone(&self.journal),
+            self.id(),
+            0,
+            Some(channel),
+            self.retained.clone(),
+        )
     }
 
     /// Tells the run to stop. [`wait`](Self::wait) says how it ended.

@@ -60,7 +60,12 @@ impl AgentParts {
     ) -> Result<ModelResponse, ModelError> {
         let (header, history) = (state.header(), state.messages());
         let messages = match &self.trim {
-            Some(trim) => trim_history(history, trim.keep_from(history)),
+            Some(trim) => {
+                let latest = state
+                    .first_correction()
+                    .map_or(usize::MAX, |it| it.saturating_sub(1));
+                trim_history(history, trim.keep_from(history).min(latest))
+            }
             None => Cow::Borrowed(history),
         };
         let mut request = ModelRequest::new(&messages, cancellation);

@@ -17,7 +17,7 @@ use std::{
 use futures_util::{Stream, StreamExt, stream::BoxStream};
 
 use super::live::{Stamped, Subscription};
-use crate::{Journal, JournalError, Record, RunEvent, RunId, RunState};
+use crate::{Journal, JournalError, Record, RetainedRecords, RunEvent, RunId, RunState};
 
 /// What a subscriber learns of a run.
 #[derive(Debug, Clone, PartialEq)]
@@ -55,6 +55,7 @@ struct Subscriber {
     unfolded: VecDeque<Record>,
     events: VecDeque<RunEvent>,
     channel: Option<Subscription>,
+    retained: Option<RetainedRecords>,
     held: Option<Stamped>,
     /// The driver has gone, and no other is expected.
     has_stalled: bool,
@@ -66,8 +67,10 @@ impl Updates {
         run: RunId,
         after: u64,
         channel: Option<Subscription>,
+        retained: Option<RetainedRecords>,
     ) -> Self {
-        let subscriber = Subscriber {
+        // Boxed, because the stream moves it for each update.
+        let subscriber = Box::new(Subscriber {
             journal,
             run,
             after,
@@ -75,9 +78,10 @@ impl Updates {
             unfolded: VecDeque::new(),
             events: VecDeque::new(),
             channel,
+            retained,
             held: None,
             has_stalled: false,
-        };
+        });
         let stream = futures_util::stream::unfold(subscriber, |mut subscriber| async move {
             let update = subscriber.next().await.unwrap_or_else(|error| {
                 tracing::warn!(run = %subscriber.run, %error, "a run's events cannot be read");
@@ -134,6 +138,18 @@ impl Subscriber {
 
     /// Waits for a record or an update, and says whether there can be any more.
     async fn read_more(&mut self, folded: u64) -> Result<bool, JournalError> {
+        let read = self.read_journal(folded).await;
+        if read.is_err()
+            && let Some(records) = self.retained.as_ref().and_then(|it| it.get())
+        {
+            self.unfolded
+                .extend(records.iter().skip(folded as usize).cloned());
+            return Ok(!self.unfolded.is_empty());
+        }
+        read
+    }
+
+    async fn read_journal(&mut self, folded: u64) -> Result<bool, JournalError> {
         let stored = self.journal.wait(self.run, folded);
         match &mut self.channel {
             Some(channel) if self.held.is_none() => {

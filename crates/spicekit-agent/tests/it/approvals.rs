@@ -212,3 +212,25 @@ async fn the_first_rule_that_matches_decides_and_doubt_never_allows() {
         assert_eq!(json!([arguments, verdict]), json!([arguments, expected]));
     }
 }
+
+#[tokio::test]
+async fn a_question_whose_condition_cannot_be_evaluated_hides_no_stricter_rule() {
+    #[derive(serde::Deserialize)]
+    struct Small {
+        cents: u32,
+    }
+    let small = Calls::any().arguments(|refund: Small| refund.cents <= 5_000);
+    let lenient = Permissions::new().ask(small, Ask::new("small"));
+    let staff = Ask::new("large").of(Approvers::role("staff"));
+    for permissions in [
+        lenient.clone().ask(Calls::any(), staff),
+        lenient.deny(Calls::any(), "no"),
+    ] {
+        let call = Reply::call("pay", serde_json::json!({ "cents": 5_000_000_000_u64 }));
+        let agent = scripted([call, Reply::text("done")])
+            .tool(Log::default().tool("pay", ReplaySafety::Unsafe));
+        let agent = agent.permissions(permissions).build().unwrap();
+        agent.start(request()).await.unwrap();
+        assert_eq!(outcomes(&agent).await, [CallOutcome::Denied]);
+    }
+}

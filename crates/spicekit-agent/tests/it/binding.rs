@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use spicekit_agent::{CallOutcome::*, ReplaySafety::*, *};
@@ -24,6 +24,7 @@ struct Jobs {
     log: Log,
     plan: Arc<Mutex<u32>>,
     leases: Log,
+    leased: Arc<OnceLock<Dispatcher>>,
 }
 
 impl AgentExtension for Jobs {
@@ -50,7 +51,8 @@ impl ToolPlanSource for Jobs {
         &'a self,
         _: Option<&'a PlanId>,
     ) -> BoxFuture<'a, Result<ToolPlanLease, PlanError>> {
-        let tools = Dispatcher::new(self.offer(&["leased", "hidden"])).unwrap();
+        let offer = || Dispatcher::new(self.offer(&["leased", "hidden"])).unwrap();
+        let tools = self.leased.get_or_init(offer).clone();
         let id = format!("plan-{}", self.plan.lock().unwrap());
         let leases = self.leases.clone();
         leases.push("lease");

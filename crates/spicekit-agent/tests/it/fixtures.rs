@@ -90,6 +90,14 @@ pub(crate) async fn next_approval(updates: &mut Updates) -> ApprovalId {
     .await
 }
 
+pub(crate) async fn next_uncertain(updates: &mut Updates) -> UncertainId {
+    until(updates, |update| match kind_of(update)? {
+        EventKind::UncertaintyStarted { uncertain, .. } => Some(uncertain),
+        _ => None,
+    })
+    .await
+}
+
 pub(crate) async fn all_events(mut updates: Updates) -> Vec<RunEvent> {
     let mut events = Vec::new();
     while let Some(update) = updates.next().await {

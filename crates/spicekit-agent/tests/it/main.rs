@@ -5,6 +5,8 @@ mod binding;
 mod calls;
 mod fixtures;
 mod journal;
+mod recovery;
+mod replicas;
 mod runs;
 mod updates;
 mod wire;

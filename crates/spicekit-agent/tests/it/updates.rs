@@ -72,3 +72,18 @@ async fn events_replay_after_any_number_and_hold_no_payload() {
     let beyond = agent.events(&ann(), &run.id(), u64::MAX).await.unwrap();
     assert_eq!(all_events(beyond).await, []);
 }
+
+#[tokio::test]
+async fn a_subscriber_gets_every_event_of_a_run_that_memory_has_forgotten() {
+    let journal = std::sync::Arc::new(MemoryJournal::with_limit(1));
+    let agent = scripted([Reply::text("hi")])
+        .journal(journal)
+        .build()
+        .unwrap();
+    let run = agent.start(request()).await.unwrap();
+    let (id, updates) = (run.id(), run.events());
+    run.wait().await.unwrap();
+    agent.run(request()).await.unwrap();
+    assert!(agent.status(&ann(), &id).await.is_err());
+    assert_balanced(&all_events(updates).await);
+}

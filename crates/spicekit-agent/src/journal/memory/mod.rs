@@ -15,7 +15,7 @@ use tables::{StoredRun, Tables};
 
 use crate::{
     ConversationId, Journal, JournalError, JournalFuture, Owner, PendingApproval, Record,
-    RunHeader, RunId, RunSummary, Signal, Snapshot, UncertainCall, lock,
+    RetainedRecords, RunHeader, RunId, RunSummary, Signal, Snapshot, UncertainCall, lock,
 };
 
 /// A journal in this process's memory. It serializes nothing.
@@ -269,6 +269,13 @@ impl Journal for MemoryJournal {
 
     fn snapshot(&self, run: RunId) -> JournalFuture<'_, Option<Snapshot>> {
         self.locked(move |tables| Ok(tables.run(run)?.snapshot.as_deref().cloned()))
+    }
+
+    fn retain(&self, run: RunId) -> Option<RetainedRecords> {
+        let mut tables = lock(&self.tables);
+        Some(Arc::clone(
+            tables.runs.get_mut(&run)?.retained.get_or_insert_default(),
+        ))
     }
 
     fn delete_conversation(&self, conversation: ConversationId) -> JournalFuture<'_, ()> {

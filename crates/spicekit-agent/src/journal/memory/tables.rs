@@ -1,21 +1,19 @@
 //! What the holders of a memory journal share.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    sync::Arc,
-    time::SystemTime,
-};
+use std::{collections::BTreeMap, sync::Arc, time::SystemTime};
 
+use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
 
 use crate::{
-    ConversationId, JournalError, Phase, Record, RunHeader, RunId, RunSummary, Signal, Snapshot,
+    ConversationId, JournalError, Phase, Record, RetainedRecords, RunHeader, RunId, RunSummary,
+    Signal, Snapshot,
 };
 
 #[derive(Default)]
 pub(super) struct Tables {
-    pub(super) runs: HashMap<RunId, StoredRun>,
-    pub(super) conversations: HashMap<ConversationId, StoredConversation>,
+    pub(super) runs: FxHashMap<RunId, StoredRun>,
+    pub(super) conversations: FxHashMap<ConversationId, StoredConversation>,
     /// The conversations with no active run, by the tick at which they came to have none.
     pub(super) finished: BTreeMap<u64, (ConversationId, SystemTime)>,
     /// Orders events without a clock, and names holders.
@@ -36,6 +34,7 @@ pub(super) struct StoredRun {
     pub(super) waits: Vec<Record>,
     pub(super) inbox: Vec<Signal>,
     pub(super) snapshot: Option<Arc<Snapshot>>,
+    pub(super) retained: Option<RetainedRecords>,
     /// Made by the first to wait.
     pub(super) changed: Option<Arc<Notify>>,
 }
@@ -69,6 +68,7 @@ impl Tables {
             waits: Vec::new(),
             inbox: Vec::new(),
             snapshot: None,
+            retained: None,
             changed: None,
         };
         self.runs.insert(stored.header.id, stored);
@@ -105,7 +105,11 @@ impl Tables {
         if self.finished.len() > limit
             && let Some((_, (oldest, _))) = self.finished.pop_first()
         {
-            self.forget(oldest);
+            self.forget(oldest, |run| {
+                if let Some(retained) = run.retained {
+                    retained.get_or_init(|| run.records);
+                }
+            });
         }
     }
 
@@ -117,15 +121,20 @@ impl Tables {
         });
         for (tick, id) in ticks.collect::<Result<Vec<_>, _>>()?.iter().zip(ids) {
             self.finished.remove(tick);
-            self.forget(*id);
+            self.forget(*id, drop);
         }
         Ok(ids.len() as u64)
     }
 
-    fn forget(&mut self, id: ConversationId) {
+    fn forget(&mut self, id: ConversationId, dispose: impl Fn(StoredRun)) {
         if let Some(conversation) = self.conversations.remove(&id) {
-            for run in &conversation.runs {
-                self.runs.remove(run).inspect(StoredRun::notify);
+            for run in conversation
+                .runs
+                .iter()
+                .filter_map(|run| self.runs.remove(run))
+            {
+                run.notify();
+                dispose(run);
             }
         }
     }
