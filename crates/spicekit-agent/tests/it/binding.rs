@@ -236,3 +236,21 @@ fn a_wrong_binding_fails_at_construction() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[tokio::test]
+async fn a_refusal_names_the_package_that_changed() {
+    let (jobs, journal) = (Jobs::default(), Arc::new(MemoryJournal::default()));
+    let agent = |version| {
+        let agent = scripted([Reply::pending()]).stack(&jobs.stack(Package { version, ..JOBS }));
+        agent.journal(journal.clone()).build().unwrap()
+    };
+    let old = agent("1.0.0");
+    let run = old.start(request()).await.unwrap().id();
+    old.park().await;
+    let refusal = agent("1.1.0").resume(&ann(), &run).await.unwrap_err();
+    assert_eq!(
+        refusal.to_string(),
+        "the run cannot resume: the package `jobs` went from 1.0.0 to 1.1.0"
+    );
+    old.resume(&ann(), &run).await.unwrap();
+}

@@ -237,3 +237,43 @@ async fn a_trimmed_history_is_valid_wherever_it_is_cut() {
     let again = request().in_conversation(conversation);
     assert_eq!(agent.run(again).await.unwrap().text(), "1");
 }
+
+#[tokio::test]
+async fn a_trimmed_history_keeps_the_prompt_that_a_correction_is_about() {
+    let model = ScriptedModel::from_fn(|request| {
+        assert_eq!(request.messages[0], Message::user("go"));
+        Reply::text(if request.messages.len() == 1 {
+            "prose"
+        } else {
+            "[7]"
+        })
+    });
+    let agent = Agent::builder("test")
+        .model(std::sync::Arc::new(model))
+        .trim(KeepLast(1));
+    let answer = agent.build().unwrap().run_typed::<Vec<u8>>(request()).await;
+    assert_eq!(answer.unwrap().into_value(), [7]);
+}
+
+#[tokio::test]
+async fn thinking_and_a_denial_count_against_the_payload_limit() {
+    let (limits, long) = (Limits::default().payload_bytes(100), "x".repeat(101));
+    let thinking = Part::Opaque {
+        provider: "any".into(),
+        block: long.clone().into(),
+    };
+    let agent = scripted([Reply::parts([thinking])])
+        .limits(limits)
+        .build()
+        .unwrap();
+    let error = agent.run(request()).await.unwrap_err();
+    assert_eq!(error.failure(), Some(Failure::PayloadLimit));
+
+    let agent = calling(&["pay"]).tool(Log::default().tool("pay", ReplaySafety::Unsafe));
+    let agent = agent.limits(limits).build().unwrap();
+    let id = next_approval(&mut agent.start(request()).await.unwrap().events()).await;
+    let denied = agent
+        .decide(&Decider::new(ann()), &id, Decision::Deny(long))
+        .await;
+    assert_eq!(denied.unwrap_err().failure(), Some(Failure::PayloadLimit));
+}
