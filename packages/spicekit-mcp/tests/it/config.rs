@@ -1,0 +1,103 @@
+//! The `mcpServers` file.
+
+use expect_test::expect;
+use serde_json::json;
+use spicekit_mcp::McpServers;
+
+use crate::fixture;
+use crate::harness::call;
+
+#[test]
+fn a_file_works_as_other_clients_and_editors_save_it() {
+    let clean = r#"{
+      "globalShortcut": "",
+      "mcpServers": {
+        "files": {"command": "npx", "args": ["-y", 8080], "env": {"A": true, "B": null}, "timeout": 60, "url": ""},
+        "My Docs": {"type": "streamable-http", "url": "http://localhost/mcp", "headers": {"X-Key": "${UNSET_IN_TESTS:-a}"}},
+        "wiki": {"serverUrl": "http://localhost/mcp", "alwaysAllow": [], "disabled": false},
+        "off": {"type": "sse", "url": "${UNSET_IN_TESTS}", "disabled": true}
+      }
+    }"#;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mcp.json");
+    let windows = format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n"));
+    for text in [clean, &windows, &clean.replace("mcpServers", "servers")] {
+        std::fs::write(&path, text).unwrap();
+        assert_eq!(
+            format!("{:?}", McpServers::from_file(&path).unwrap()),
+            r#"["My Docs", "files", "wiki"]"#
+        );
+    }
+}
+
+#[tokio::test]
+async fn variables_are_filled_once_and_their_values_are_no_part_of_the_id() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut entry = fixture::entry(folder.path(), "${env:FIRST}${EMPTY:-a}${UNSET:-in}");
+    entry["env"]["TOKEN"] = "$${UNSET} ${NESTED}".into();
+    entry["args"][2] = "${QUIET}".into();
+    let mut ids = Vec::new();
+    for quiet in ["-q", "--quiet"] {
+        let variables = [
+            ("FIRST", "pl"),
+            ("EMPTY", ""),
+            ("NESTED", "${UNSET}"),
+            ("QUIET", quiet),
+        ];
+        let lookup = |name: &str| {
+            variables
+                .iter()
+                .find(|it| it.0 == name)
+                .map(|it| it.1.to_owned())
+        };
+        let servers =
+            McpServers::from_json(&json!({"mcpServers": {"test": entry}}).to_string(), lookup);
+        let connections = spicekit_mcp::McpConnections::new(&servers.unwrap()).unwrap();
+        let _runtime = connections.start().await.unwrap();
+        let lease = spicekit::agent::lease_plan(&connections.tools(), None)
+            .await
+            .unwrap();
+        assert!(
+            !call(&lease, "test__look", json!({}))
+                .await
+                .unwrap()
+                .is_problem()
+        );
+        ids.push(lease.id().clone());
+    }
+    assert_eq!(ids[0], ids[1]);
+}
+
+#[test]
+fn a_fault_is_placed_and_no_value_is_quoted() {
+    let entries = [
+        r#""swordfish""#,
+        r#"{}"#,
+        r#"{"command": "a", "url": "http://localhost"}"#,
+        r#"{"command": "a", "args": "swordfish"}"#,
+        r#"{"command": "a", "env": {"KEY": "${TOKEN}"}}"#,
+        r#"{"command": "a", "args": ["${swordfish"]}"#,
+        r#"{"command": "a", "args": ["${input:swordfish}"]}"#,
+        r#"{"command": "a", "trusted": "yes"}"#,
+        r#"{"command": "a", "classify": {"look": "safe"}}"#,
+        r#"{"command": "a", "callTimeout": 5}"#,
+        r#"{"type": "sse", "url": "http://localhost"}"#,
+        r#"{"url": "swordfish"}"#,
+        r#"{"url": "http://ada:swordfish@localhost"}"#,
+        r#"{"url": "http://localhost", "headers": {"X-Key": "sword\nfish"}}"#,
+        r#"{"command": "a"}, "s": {"command": "b"}"#,
+        r#"{"command": "a",}"#,
+    ];
+    let files = entries.map(|entry| format!(r#"{{"mcpServers": {{"s": {entry}}}}}"#));
+    let files = files
+        .iter()
+        .map(String::as_str)
+        .chain([r#"{"mcpServers": "swordfish"}"#]);
+    let fault = |text| {
+        McpServers::from_json(text, |_| None)
+            .unwrap_err()
+            .to_string()
+            + "\n"
+    };
+    expect![""].assert_eq(&files.map(fault).collect::<String>());
+}

@@ -1,0 +1,68 @@
+//! A server over HTTP that fails.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::{Json, Router, routing::post};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+
+use crate::harness::{call, start};
+
+pub(crate) async fn listen(router: Router) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+    tokio::spawn(async { axum::serve(listener, router).await });
+    url
+}
+
+fn answer(request: &Value, calls: &AtomicUsize) -> Response {
+    let result = match request["method"].as_str().unwrap() {
+        "initialize" => json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "fixture", "version": "1"},
+        }),
+        "tools/list" => json!({"tools": [{"name": "pay", "inputSchema": {}}]}),
+        "tools/call" => {
+            calls.fetch_add(1, SeqCst);
+            return match request["params"]["arguments"]["status"].as_u64().unwrap() {
+                200 => ([("content-type", "text/event-stream")], ": working\n\n").into_response(),
+                status => {
+                    (StatusCode::from_u16(status as u16).unwrap(), "swordfish").into_response()
+                }
+            };
+        }
+        _ => return StatusCode::ACCEPTED.into_response(),
+    };
+    Json(json!({"jsonrpc": "2.0", "id": request["id"], "result": result})).into_response()
+}
+
+#[tokio::test]
+async fn an_unsafe_call_is_sent_once_and_is_uncertain_unless_it_was_refused() {
+    let calls = Arc::new(AtomicUsize::new(0));
+    let counter = calls.clone();
+    let route = post(move |Json(request): Json<Value>| async move { answer(&request, &counter) });
+    let url = listen(Router::new().route("/mcp", route)).await;
+    let mut ids = Vec::new();
+    // With 200, the stream ends before its answer.
+    for (status, is_uncertain) in [(200, true), (502, true), (429, false)] {
+        let started = start(json!({"bank": {"url": format!("{url}?key=swordfish{status}")}}))
+            .await
+            .unwrap();
+        let lease = started.lease().await;
+        let error = call(&lease, "bank__pay", json!({"status": status}))
+            .await
+            .unwrap_err();
+        assert_eq!(
+            (error.is_uncertain(), calls.swap(0, SeqCst)),
+            (is_uncertain, 1),
+            "{error}"
+        );
+        assert!(!format!("{error:?}").contains("swordfish"));
+        ids.push(lease.id().clone());
+    }
+    assert!(ids.iter().all(|id| *id == ids[0]));
+}
