@@ -6,6 +6,8 @@ mod conda;
 #[cfg(unix)]
 mod databases;
 #[cfg(unix)]
+mod mcp;
+#[cfg(unix)]
 mod model;
 mod openapi_validator;
 mod python;
@@ -25,6 +27,8 @@ const COMPONENTS: &[Component] = &[
     #[cfg(unix)]
     ("databases", databases::run),
     #[cfg(unix)]
+    ("mcp", mcp::run),
+    #[cfg(unix)]
     ("model", model::run),
     ("openapi-validator", openapi_validator::run),
     ("schemathesis", schemathesis::run),
@@ -32,7 +36,7 @@ const COMPONENTS: &[Component] = &[
 
 /// The filters of the ignored tests that other components run. `databases` runs the rest.
 #[cfg(unix)]
-const CLAIMED_TESTS: &[&str] = &[model::TESTS];
+const CLAIMED_TESTS: &[&str] = &[mcp::TESTS, model::TESTS];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -115,7 +119,7 @@ mod tests {
         assert_eq!(names("thesis"), Ok(vec!["schemathesis"]));
         assert_eq!(
             names("mysql").unwrap_err(),
-            "no component matches `mysql`; there are databases, model, openapi-validator, schemathesis"
+            "no component matches `mysql`; there are databases, mcp, model, openapi-validator, schemathesis"
         );
     }
 }

@@ -81,17 +81,14 @@ fn of_transport(error: &DynamicTransportError) -> Fault {
             "refused our credentials; check its `headers`",
         ),
         Some(Http::SessionExpired) => Fault::new(Reach::Unknown, "has ended the session"),
-        Some(Http::HttpStatus(error)) => {
-            let is_refusal = matches!(error.status, 400..=407 | 413 | 429);
-            let reach = if is_refusal {
-                Reach::NotRun
-            } else {
-                Reach::Unknown
-            };
-            Fault::new(
-                reach,
-                format!("answered with the HTTP status {}", error.status),
-            )
+        Some(Http::HttpStatus(error)) => of_status(error.status),
+        // Some statuses come only as the start of a text.
+        Some(Http::UnexpectedServerResponse(text))
+            if let Some(status) = text
+                .strip_prefix("HTTP ")
+                .and_then(|it| it.get(..3)?.parse().ok()) =>
+        {
+            of_status(status)
         }
         Some(Http::ResponseBodyTooLarge { .. }) => Fault::too_large(),
         Some(Http::UnexpectedContentType(_) | Http::UnexpectedServerResponse(_)) => {
@@ -99,4 +96,12 @@ fn of_transport(error: &DynamicTransportError) -> Fault {
         }
         _ => Fault::new(Reach::Unknown, "closed the connection"),
     }
+}
+
+fn of_status(status: u16) -> Fault {
+    let reach = match status {
+        400..=407 | 413 | 429 => Reach::NotRun,
+        _ => Reach::Unknown,
+    };
+    Fault::new(reach, format!("answered with the HTTP status {status}"))
 }

@@ -99,5 +99,23 @@ fn a_fault_is_placed_and_no_value_is_quoted() {
             .to_string()
             + "\n"
     };
-    expect![""].assert_eq(&files.map(fault).collect::<String>());
+    expect![[r#"
+        cannot use the MCP servers: in the server "s", the value must be an object
+        cannot use the MCP servers: in the server "s", there must be either a `command` or a `url`
+        cannot use the MCP servers: in the server "s", there must be either a `command` or a `url`
+        cannot use the MCP servers: in the server "s", `args` must be a list of strings
+        cannot use the MCP servers: in the server "s", `env.KEY` needs the variable TOKEN, which is not set
+        cannot use the MCP servers: in the server "s", `args` has a `${` without its `}`
+        cannot use the MCP servers: in the server "s", `args` has a `${..}` that does not name an environment variable
+        cannot use the MCP servers: in the server "s", `trusted` must be true or false
+        cannot use the MCP servers: in the server "s", `classify` must give "look" as read_only, idempotent or unsafe
+        cannot use the MCP servers: in the server "s", `callTimeout` must be a duration of up to a day, such as "90s"
+        cannot use the MCP servers: in the server "s", the `type` sse is not supported; use the server's streamable HTTP address
+        cannot use the MCP servers: in the server "s", `url` must be an http or https address
+        cannot use the MCP servers: in the server "s", `url` has a user or a password; send an Authorization header instead
+        cannot use the MCP servers: in the server "s", `headers.x-key` has a character that a header cannot hold
+        cannot use the MCP servers: a second server is named "s" at line 1 column 42
+        cannot use the MCP servers: it is not JSON: trailing comma at line 1 column 38
+        cannot use the MCP servers: it needs one object named `mcpServers`, with a member for each server
+    "#]].assert_eq(&files.map(fault).collect::<String>());
 }

@@ -104,6 +104,14 @@ async fn the_typescript_client_uses_our_server_over_both_transports() {
             "{}",
             String::from_utf8_lossy(&output.stderr)
         );
-        expect![""].assert_eq(&String::from_utf8(output.stdout).unwrap());
+        expect![[r#"
+            server: shop
+            erase (read-only: false) problem: the call was denied: never
+            fail (read-only: false) MCP error -32603: the call failed, and may have taken effect; do not repeat it
+            find (read-only: true) result: find ran for ada of 7 with {"n":1}
+            note (read-only: false) result: note ran for ada of 7 with {"n":1}
+            refund (read-only: false) problem: the call was not run: it needs a person's approval, which cannot be given here
+            unbound MCP error -32602: there is no tool of that name
+        "#]].assert_eq(&String::from_utf8(output.stdout).unwrap());
     }
 }

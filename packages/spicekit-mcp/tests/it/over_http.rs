@@ -48,7 +48,13 @@ async fn an_unsafe_call_is_sent_once_and_is_uncertain_unless_it_was_refused() {
     let url = listen(Router::new().route("/mcp", route)).await;
     let mut ids = Vec::new();
     // With 200, the stream ends before its answer.
-    for (status, is_uncertain) in [(200, true), (502, true), (429, false)] {
+    for (status, is_uncertain) in [
+        (200, true),
+        (502, true),
+        (429, false),
+        (403, false),
+        (400, false),
+    ] {
         let started = start(json!({"bank": {"url": format!("{url}?key=swordfish{status}")}}))
             .await
             .unwrap();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use expect_test::expect;
 use serde_json::{Value, json};
 use spicekit::agent::{Agent, AgentExtension, PlanError, ReplaySafety, ScriptedModel, lease_plan};
-use spicekit::stack::{Address, Installed, Runtime, conformance, stack};
+use spicekit::stack::{Address, Installed, Runtime, conformance, wiring::stack};
 use spicekit_mcp::{PACKAGE, mcp_connections, mcp_extension, mcp_tools};
 use tempfile::TempDir;
 
@@ -131,7 +131,7 @@ async fn long_names_stay_apart_and_too_many_tools_are_refused() {
     let started = start(json!({"s".repeat(70): fixture::entry(folder.path(), "plain")})).await;
     assert_eq!(started.unwrap().lease().await.definitions().len(), 7);
     let refusal = start_fixture("crowd", json!({})).await.1.err().unwrap();
-    expect![""].assert_eq(&refusal);
+    expect![[r#"the resource `mcp1-test` could not start: it failed: the MCP server "test" has more than 256 tools; choose some with `includeTools`"#]].assert_eq(&refusal);
     let (_folder, started) = start_fixture("crowd", json!({"includeTools": ["tool256"]})).await;
     assert_eq!(
         started.unwrap().lease().await.definitions()[0].name(),
@@ -174,5 +174,6 @@ async fn on_a_stack_an_agent_gets_only_the_tools_that_it_binds() {
 async fn without_servers_the_plan_is_empty_and_has_the_same_id_in_every_process() {
     let lease = start(json!({})).await.unwrap().lease().await;
     assert!(lease.definitions().is_empty());
-    expect![""].assert_eq(lease.id().as_str());
+    expect!["mcp-34cf4b3f5be5e4d2ae160150c65f12c311ad508269f0b78179e94443fb422aa7"]
+        .assert_eq(lease.id().as_str());
 }

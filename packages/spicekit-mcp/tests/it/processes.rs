@@ -50,7 +50,7 @@ async fn no_child_or_grandchild_outlives_a_stop_or_a_drop() {
 #[tokio::test]
 async fn a_server_that_cannot_start_is_named_with_the_cause() {
     let missing = start(json!({"files": {"command": "/no/such/server --token swordfish"}})).await;
-    expect![""].assert_eq(&missing.err().unwrap());
+    expect![[r#"the resource `mcp1-files` could not start: it failed: the MCP server "files" cannot run "/no/such/server".. (arguments belong in `args`): No such file or directory (os error 2)"#]].assert_eq(&missing.err().unwrap());
     let broken = start_fixture("broken", json!({})).await.1;
-    expect![""].assert_eq(&broken.err().unwrap());
+    expect![[r#"the resource `mcp1-test` could not start: it failed: the MCP server "test" closed the connection (exit status: 3); set `showStderr` to see what it printed"#]].assert_eq(&broken.err().unwrap());
 }

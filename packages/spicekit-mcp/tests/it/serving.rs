@@ -78,7 +78,13 @@ async fn bindings_and_guards_hold_over_both_transports() {
                 .map_err(|it| it.to_string());
             lines += &format!("{} {:?}: {outcome:?}\n", tool.name(), tool.replay_safety());
         }
-        expect![""].assert_eq(&lines);
+        expect![[r#"
+            shop__erase Unsafe: Ok((true, "the call was denied: never"))
+            shop__fail Unsafe: Err("the MCP server \"shop\" failed with the code -32603; its outcome is uncertain")
+            shop__find Safe: Ok((false, "find ran for ada of 7 with {\"n\":1}"))
+            shop__note Unsafe: Ok((false, "note ran for ada of 7 with {\"n\":1}"))
+            shop__refund Unsafe: Ok((true, "the call was not run: it needs a person's approval, which cannot be given here"))
+        "#]].assert_eq(&lines);
         started.runtime.stop().await.unwrap();
     }
 }
@@ -101,7 +107,7 @@ async fn each_request_has_its_own_caller_and_a_stranger_has_none() {
             expected
         );
     }
-    expect![""].assert_eq(&start(json!({"c": entry("swordfish")})).await.err().unwrap());
+    expect![[r#"the resource `mcp1-c` could not start: it failed: the MCP server "c" refused our credentials; check its `headers`"#]].assert_eq(&start(json!({"c": entry("swordfish")})).await.err().unwrap());
 }
 
 #[tokio::test]
@@ -109,6 +115,6 @@ async fn a_web_page_and_an_unlisted_host_are_refused() {
     let url = listen(shop_router()).await;
     for (name, value) in [("Origin", "http://localhost:1"), ("Host", "shop.example")] {
         let entry = json!({"url": url, "headers": {"Authorization": "Bearer ada", name: value}});
-        expect![""].assert_eq(&start(json!({"shop": entry})).await.err().unwrap());
+        expect![[r#"the resource `mcp1-shop` could not start: it failed: the MCP server "shop" answered with the HTTP status 403"#]].assert_eq(&start(json!({"shop": entry})).await.err().unwrap());
     }
 }
