@@ -72,8 +72,8 @@ struct Document {
 fn read(text: &str, variables: variables::Lookup<'_>) -> Result<McpServers, String> {
     let text = text.trim_start_matches('\u{feff}');
     // Serde's message for a wrong type quotes the value, so the outline is checked first.
-    let outline: Value =
-        serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?;
+    let outline: Value = serde_json::from_str(text)
+        .map_err(|error| format!("it must be JSON without comments: {error}"))?;
     let mut lists = ["mcpServers", "servers"]
         .into_iter()
         .filter_map(|key| outline.get(key));

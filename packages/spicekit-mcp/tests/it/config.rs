@@ -115,7 +115,7 @@ fn a_fault_is_placed_and_no_value_is_quoted() {
         cannot use the MCP servers: in the server "s", `url` has a user or a password; send an Authorization header instead
         cannot use the MCP servers: in the server "s", `headers.x-key` has a character that a header cannot hold
         cannot use the MCP servers: a second server is named "s" at line 1 column 42
-        cannot use the MCP servers: it is not JSON: trailing comma at line 1 column 38
+        cannot use the MCP servers: it must be JSON without comments: trailing comma at line 1 column 38
         cannot use the MCP servers: it needs one object named `mcpServers`, with a member for each server
     "#]].assert_eq(&files.map(fault).collect::<String>());
 }
