@@ -16,6 +16,7 @@ mod literal;
 pub mod manifest;
 mod membership;
 pub mod model;
+pub mod modules;
 mod openapi;
 mod phrases;
 pub mod plan;

@@ -18,7 +18,7 @@ use serde::{Serialize, Serializer};
 use spicekit_source::{Symbol, Type};
 pub use stacks::{InstallationSource, Stack, StackHandle, StackMember};
 
-use crate::site::Site;
+use crate::{modules::ModuleGraph, site::Site};
 
 /// An application.
 #[derive(Debug, Default, Serialize)]
@@ -42,6 +42,9 @@ pub struct Model {
     /// Its Stacks. A [`StackId`] is a place in this list.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stacks: Vec<Stack>,
+    /// The modules that it declares.
+    #[serde(skip)]
+    pub modules: ModuleGraph,
 }
 
 /// A place in [`Model::beans`].
