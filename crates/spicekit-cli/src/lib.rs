@@ -4,6 +4,7 @@ mod analysis;
 mod arguments;
 mod cargo;
 mod commands;
+pub mod diagram;
 mod failure;
 mod generation;
 mod launch;
