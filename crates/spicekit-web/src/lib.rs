@@ -67,7 +67,7 @@ pub use default_middleware::{DefaultMiddleware, Protected, ProtectedFuture};
 pub use form::Form;
 pub use garde;
 pub use json::Json;
-pub use management::{Actuator, MANAGEMENT_SETTINGS, Management, MetricSource};
+pub use management::{Actuator, DeclaredModule, MANAGEMENT_SETTINGS, Management, MetricSource};
 pub use middleware::{Inner, Middleware};
 pub use observation::{HttpEvent, HttpObserver, ObservedRequest, RequestId};
 pub use path::Path;

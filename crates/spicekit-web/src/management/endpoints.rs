@@ -12,7 +12,7 @@ use prometheus_client::{encoding::prometheus_text, registry::Registry};
 use serde::Serialize;
 use spicekit_core::settings::{ReportedValue, Settings};
 
-use super::{Management, access, health::Health, redaction};
+use super::{DeclaredModule, Management, access, health::Health, redaction};
 use crate::{IntoResponse, Json, Method, Problem, Response, Route, StatusCode};
 
 /// A handler that may be served at several paths.
@@ -155,4 +155,12 @@ pub(super) fn openapi(document: &'static str) -> Endpoint {
     Endpoint::new(document, |document, _| async move {
         ([(CONTENT_TYPE, "application/json")], document)
     })
+}
+
+pub(super) fn modules(modules: &'static [DeclaredModule]) -> Endpoint {
+    #[derive(Clone, Serialize)]
+    struct Report {
+        modules: &'static [DeclaredModule],
+    }
+    Endpoint::new(Report { modules }, |report, _| async { Json(report) })
 }

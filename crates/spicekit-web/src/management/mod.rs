@@ -4,6 +4,7 @@ mod access;
 mod endpoints;
 mod health;
 mod metrics;
+mod modules;
 mod redaction;
 mod settings;
 
@@ -17,7 +18,7 @@ use spicekit_core::{
 
 pub(crate) use self::settings::ADDRESS;
 use self::{health::Health, settings::ManagementSettings};
-pub use self::{metrics::MetricSource, settings::MANAGEMENT_SETTINGS};
+pub use self::{metrics::MetricSource, modules::DeclaredModule, settings::MANAGEMENT_SETTINGS};
 use crate::{Route, Server};
 
 /// One of the management endpoints.
@@ -39,6 +40,8 @@ pub enum Actuator {
     Configprops,
     /// The OpenAPI document.
     Openapi,
+    /// The modules that the application declares.
+    Modules,
 }
 
 impl Actuator {
@@ -51,6 +54,7 @@ impl Actuator {
             Self::Metrics => &["/actuator/metrics"],
             Self::Configprops => &["/actuator/configprops"],
             Self::Openapi => &["/actuator/openapi"],
+            Self::Modules => &["/actuator/modules"],
         }
     }
 
@@ -75,6 +79,7 @@ pub struct Management {
     health_checks: BTreeMap<String, Arc<dyn HealthCheck>>,
     metric_sources: Vec<Arc<dyn MetricSource>>,
     openapi: Option<&'static str>,
+    modules: &'static [DeclaredModule],
 }
 
 impl Management {
@@ -90,6 +95,7 @@ impl Management {
             health_checks: BTreeMap::new(),
             metric_sources: Vec::new(),
             openapi: None,
+            modules: &[],
         }
     }
 
@@ -108,6 +114,12 @@ impl Management {
     /// Sets the JSON document that [`Actuator::Openapi`] serves.
     pub fn openapi(mut self, document: &'static str) -> Self {
         self.openapi = Some(document);
+        self
+    }
+
+    /// Sets the modules that [`Actuator::Modules`] lists.
+    pub fn modules(mut self, modules: &'static [DeclaredModule]) -> Self {
+        self.modules = modules;
         self
     }
 }
@@ -163,6 +175,7 @@ impl Server {
                 Actuator::Openapi => endpoints::openapi(management.openapi.ok_or(
                     "`openapi` is exposed, but there is no document: pass it to `Management::openapi`",
                 )?),
+                Actuator::Modules => endpoints::modules(management.modules),
             };
             routes.extend(actuator.paths().iter().map(|path| match is_open {
                 true => endpoint.at(path),

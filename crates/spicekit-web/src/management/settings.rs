@@ -21,7 +21,7 @@ pub const MANAGEMENT_SETTINGS: &[Setting] = &[
         variable: "SPICE_MANAGEMENT_REMOTE_ENDPOINTS",
         type_name: "Vec<Actuator>",
         default: Some("[]"),
-        about: "Which of info, metrics, configprops and openapi answer peers beyond loopback.",
+        about: "Which endpoints, besides the probes, answer peers beyond loopback.",
         check: Some(check::<Vec<Actuator>>),
         ..Setting::DEFAULT
     },

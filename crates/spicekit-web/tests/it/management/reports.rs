@@ -2,14 +2,14 @@ use expect_test::expect;
 use serde_json::{Value, json};
 use spicekit_core::settings::Sources;
 use spicekit_web::{
-    Actuator, Method, Middleware, Problem, Route,
+    Actuator, DeclaredModule, Method, Middleware, Problem, Route,
     axum::{body::Body, http::Request},
 };
 use tower::ServiceExt;
 
 use super::{answer, builder, exposing, from_peer, passive, started};
 
-const ALL: [(Actuator, &str); 7] = [
+const ALL: [(Actuator, &str); 8] = [
     (Actuator::Health, "/actuator/health"),
     (Actuator::Liveness, "/actuator/health/liveness"),
     (Actuator::Readiness, "/actuator/health/readiness"),
@@ -17,6 +17,7 @@ const ALL: [(Actuator, &str); 7] = [
     (Actuator::Metrics, "/actuator/metrics"),
     (Actuator::Configprops, "/actuator/configprops"),
     (Actuator::Openapi, "/actuator/openapi"),
+    (Actuator::Modules, "/actuator/modules"),
 ];
 
 #[tokio::test]
@@ -33,8 +34,9 @@ async fn only_the_listed_endpoints_exist() {
 #[tokio::test]
 async fn a_remote_peer_gets_the_probes_and_what_the_setting_lists() {
     for (opened, expected) in [
-        ("", [200, 200, 200, 403, 403, 403, 403]),
-        ("metrics,info", [200, 200, 200, 200, 200, 403, 403]),
+        ("", [200, 200, 200, 403, 403, 403, 403, 403]),
+        ("metrics,info", [200, 200, 200, 200, 200, 403, 403, 403]),
+        ("modules", [200, 200, 200, 403, 403, 403, 403, 200]),
     ] {
         let builder = passive(exposing(&ALL.map(|(actuator, _)| actuator)).openapi("{}"));
         let application = started(builder.set("spice.management.remote-endpoints", opened)).await;
@@ -136,4 +138,33 @@ async fn mistakes_are_errors_before_anything_starts() {
         invalid setting `spice.management.address` (--set): expected an IP address and a port, such as 127.0.0.1:8080
         construction of `http` failed: cannot add the route GET /actuator/info: another route has the same method and path
     "#]].assert_eq(&errors);
+}
+
+#[tokio::test]
+async fn modules_lists_what_is_declared() {
+    let management = exposing(&[Actuator::Modules]).modules(&[
+        DeclaredModule {
+            id: "shop::orders",
+            allowed_dependencies: &["shop::payments::spi"],
+            beans: &["order_service"],
+            ..DeclaredModule::DEFAULT
+        },
+        DeclaredModule {
+            id: "shop::payments",
+            interfaces: &["spi"],
+            ..DeclaredModule::DEFAULT
+        },
+    ]);
+    let application = started(passive(management)).await;
+    let response = application.http().client().get("/actuator/modules").await;
+    let expected = json!({"modules": [
+        {
+            "id": "shop::orders",
+            "interfaces": [],
+            "allowed_dependencies": ["shop::payments::spi"],
+            "beans": ["order_service"],
+        },
+        {"id": "shop::payments", "interfaces": ["spi"], "allowed_dependencies": [], "beans": []},
+    ]});
+    assert_eq!(response.json::<Value>(), expected);
 }
