@@ -8,23 +8,17 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
+use super::backlog::Backlog;
 use crate::{Update, lock};
-
-/// How many unnumbered updates wait for one subscriber. The channel allocates as it fills.
-const BACKLOG: usize = 1024;
-
-/// An unnumbered update, and how many records the run had when it was sent.
-pub(crate) type Stamped = (u64, Update);
 
 pub(crate) struct LiveRun {
     pub(crate) cancellation: CancellationToken,
     halt: Mutex<Halt>,
     records: AtomicU64,
     /// `None` once the driver has gone.
-    subscribers: Mutex<Option<Vec<mpsc::Sender<Stamped>>>>,
+    subscribers: Mutex<Option<Vec<Arc<Backlog>>>>,
 }
 
 #[derive(Default)]
@@ -36,9 +30,9 @@ struct Halt {
     has_moved: bool,
 }
 
-/// One subscriber's unnumbered updates. The receiver closes when the driver goes.
+/// One subscriber's unnumbered updates. The backlog closes when the driver goes.
 pub(crate) struct Subscription {
-    pub(super) receiver: mpsc::Receiver<Stamped>,
+    pub(super) backlog: Arc<Backlog>,
     pub(super) live: Arc<LiveRun>,
 }
 
@@ -96,38 +90,44 @@ impl LiveRun {
 
     /// Waits until the driver has gone.
     pub(crate) async fn closed(self: &Arc<Self>) {
-        let mut receiver = self.subscribe().receiver;
-        while receiver.recv().await.is_some() {}
+        let backlog = self.subscribe().backlog;
+        while backlog.next().await.is_some() {}
     }
 
     pub(crate) fn subscribe(self: &Arc<Self>) -> Subscription {
-        let (sender, receiver) = mpsc::channel(BACKLOG);
-        if let Some(subscribers) = &mut *lock(&self.subscribers) {
-            subscribers.retain(|subscriber| !subscriber.is_closed());
-            subscribers.push(sender);
+        let backlog = Arc::<Backlog>::default();
+        match &mut *lock(&self.subscribers) {
+            Some(subscribers) => {
+                subscribers.retain(is_followed);
+                subscribers.push(Arc::clone(&backlog));
+            }
+            None => backlog.close(),
         }
         Subscription {
-            receiver,
+            backlog,
             live: Arc::clone(self),
         }
     }
 
-    /// Never waits. A backlog's last place goes to `Lagged`, so whatever a full one drops is
-    /// already reported, and at the right point.
+    /// Never waits.
     pub(super) fn publish(&self, update: impl Fn() -> Update) {
         let records = self.records.load(Ordering::Relaxed);
-        for subscriber in lock(&self.subscribers).iter().flatten() {
-            let update = match subscriber.capacity() {
-                0 => continue,
-                1 => Update::Lagged,
-                _ => update(),
-            };
-            // It fails only if the subscriber has left.
-            subscriber.try_send((records, update)).ok();
+        if let Some(subscribers) = &mut *lock(&self.subscribers) {
+            subscribers.retain(is_followed);
+            for backlog in subscribers {
+                backlog.push(records, &update);
+            }
         }
     }
 
     pub(super) fn close(&self) {
-        *lock(&self.subscribers) = None;
+        let subscribers = lock(&self.subscribers).take();
+        for backlog in subscribers.into_iter().flatten() {
+            backlog.close();
+        }
     }
+}
+
+fn is_followed(backlog: &Arc<Backlog>) -> bool {
+    Arc::strong_count(backlog) > 1
 }

@@ -1,5 +1,6 @@
 //! Runs in this process: what starts one, the driver of the state machine, and what comes back.
 
+mod backlog;
 mod batch;
 mod detach;
 mod driver;

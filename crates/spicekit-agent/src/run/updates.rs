@@ -16,7 +16,7 @@ use std::{
 
 use futures_util::{Stream, StreamExt, stream::BoxStream};
 
-use super::live::{Stamped, Subscription};
+use super::{backlog::Stamped, live::Subscription};
 use crate::{Journal, JournalError, Record, RetainedRecords, RunEvent, RunId, RunState};
 
 /// What a subscriber learns of a run.
@@ -105,7 +105,7 @@ impl Subscriber {
                 return Ok(Some(Update::Event(event)));
             }
             if let (None, Some(channel)) = (&self.held, &mut self.channel) {
-                self.held = channel.receiver.try_recv().ok();
+                self.held = channel.backlog.pop();
             }
             let folded = self.state.as_ref().map_or(0, RunState::records);
             if let Some((_, update)) = self.held.take_if(|(records, _)| *records <= folded) {
@@ -150,13 +150,15 @@ impl Subscriber {
     }
 
     async fn read_journal(&mut self, folded: u64) -> Result<bool, JournalError> {
-        let stored = self.journal.wait(self.run, folded);
-        match &mut self.channel {
-            Some(channel) if self.held.is_none() => {
+        let stored = || self.journal.wait(self.run, folded);
+        match &self.channel {
+            // A run has a first record, and an update is held only for records that are stored.
+            _ if folded == 0 || self.held.is_some() => {}
+            Some(channel) => {
                 let update = tokio::select! {
                     biased;
-                    update = channel.receiver.recv() => Some(update),
-                    result = stored => result.map(|()| None)?,
+                    update = channel.backlog.next() => Some(update),
+                    result = stored() => result.map(|()| None)?,
                 };
                 match update {
                     Some(Some(update)) => {
@@ -170,8 +172,8 @@ impl Subscriber {
                     None => {}
                 }
             }
-            _ if self.has_stalled => {}
-            _ => stored.await?,
+            None if self.has_stalled => {}
+            None => stored().await?,
         }
         self.unfolded = self.journal.read(self.run, folded).await?.into();
         Ok(!(self.has_stalled && self.unfolded.is_empty()))
