@@ -14,10 +14,10 @@ use std::{
     task::{Context, Poll},
 };
 
-use futures_util::{Stream, StreamExt, stream::BoxStream};
+use futures_util::{Stream, StreamExt};
 
 use super::{backlog::Stamped, live::Subscription};
-use crate::{Journal, JournalError, Record, RetainedRecords, RunEvent, RunId, RunState};
+use crate::{BoxFuture, Journal, JournalError, Record, RetainedRecords, RunEvent, RunId, RunState};
 
 /// What a subscriber learns of a run.
 #[derive(Debug, Clone, PartialEq)]
@@ -45,7 +45,14 @@ pub struct Progress {
 
 /// The updates of one run. It ends after the run's last event, or sooner if the journal fails.
 /// It follows a run that is parked to its next holder.
-pub struct Updates(BoxStream<'static, Update>);
+pub struct Updates(Following);
+
+/// Most updates come from records that are read already, and so need no future.
+enum Following {
+    Folding(Box<Subscriber>),
+    Reading(BoxFuture<'static, Option<Box<Subscriber>>>),
+    Ended,
+}
 
 struct Subscriber {
     journal: Arc<dyn Journal>,
@@ -69,8 +76,7 @@ impl Updates {
         channel: Option<Subscription>,
         retained: Option<RetainedRecords>,
     ) -> Self {
-        // Boxed, because the stream moves it for each update.
-        let subscriber = Box::new(Subscriber {
+        Self(Following::Folding(Box::new(Subscriber {
             journal,
             run,
             after,
@@ -81,25 +87,18 @@ impl Updates {
             retained,
             held: None,
             has_stalled: false,
-        });
-        let stream = futures_util::stream::unfold(subscriber, |mut subscriber| async move {
-            let update = subscriber.next().await.unwrap_or_else(|error| {
-                tracing::warn!(run = %subscriber.run, %error, "a run's events cannot be read");
-                None
-            })?;
-            Some((update, subscriber))
-        });
-        Self(stream.fuse().boxed())
+        })))
     }
 
     /// The next update. Dropping this future loses none.
     pub async fn next(&mut self) -> Option<Update> {
-        self.0.next().await
+        StreamExt::next(self).await
     }
 }
 
 impl Subscriber {
-    async fn next(&mut self) -> Result<Option<Update>, JournalError> {
+    /// The next update that needs nothing more from the journal.
+    fn ready(&mut self) -> Result<Option<Update>, JournalError> {
         loop {
             if let Some(event) = self.events.pop_front() {
                 return Ok(Some(Update::Event(event)));
@@ -107,18 +106,35 @@ impl Subscriber {
             if let (None, Some(channel)) = (&self.held, &mut self.channel) {
                 self.held = channel.backlog.pop();
             }
-            let folded = self.state.as_ref().map_or(0, RunState::records);
+            let folded = self.folded();
             if let Some((_, update)) = self.held.take_if(|(records, _)| *records <= folded) {
                 return Ok(Some(update));
             }
-            if let Some(record) = self.unfolded.pop_front() {
-                self.fold(&record)?;
-            } else if self.state.as_ref().and_then(RunState::ending).is_some()
-                || !self.read_more(folded).await?
-            {
-                return Ok(None);
+            match self.unfolded.pop_front() {
+                Some(record) => self.fold(&record)?,
+                None => return Ok(None),
             }
         }
+    }
+
+    fn folded(&self) -> u64 {
+        self.state.as_ref().map_or(0, RunState::records)
+    }
+
+    fn has_ended(&self) -> bool {
+        self.state.as_ref().and_then(RunState::ending).is_some()
+    }
+
+    async fn refill(mut self: Box<Self>) -> Option<Box<Self>> {
+        let goes_on = self.read_more(self.folded()).await;
+        goes_on
+            .inspect_err(|error| self.report(error))
+            .ok()?
+            .then_some(self)
+    }
+
+    fn report(&self, error: &JournalError) {
+        tracing::warn!(run = %self.run, %error, "a run's events cannot be read");
     }
 
     fn fold(&mut self, record: &Record) -> Result<(), JournalError> {
@@ -184,7 +200,29 @@ impl Stream for Updates {
     type Item = Update;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Update>> {
-        self.0.poll_next_unpin(context)
+        loop {
+            let mut subscriber = match std::mem::replace(&mut self.0, Following::Ended) {
+                Following::Folding(subscriber) => subscriber,
+                Following::Reading(mut reading) => match reading.as_mut().poll(context) {
+                    Poll::Ready(Some(subscriber)) => subscriber,
+                    Poll::Ready(None) => return Poll::Ready(None),
+                    Poll::Pending => {
+                        self.0 = Following::Reading(reading);
+                        return Poll::Pending;
+                    }
+                },
+                Following::Ended => return Poll::Ready(None),
+            };
+            match subscriber.ready() {
+                Ok(Some(update)) => {
+                    self.0 = Following::Folding(subscriber);
+                    return Poll::Ready(Some(update));
+                }
+                Ok(None) if subscriber.has_ended() => {}
+                Ok(None) => self.0 = Following::Reading(Box::pin(subscriber.refill())),
+                Err(error) => subscriber.report(&error),
+            }
+        }
     }
 }
 
