@@ -70,17 +70,19 @@ struct Document {
 }
 
 fn read(text: &str, variables: variables::Lookup<'_>) -> Result<McpServers, String> {
-    let text = text.trim_start_matches('\u{feff}');
+    let mut text = text.trim_start_matches('\u{feff}').to_owned();
+    json_strip_comments::strip(&mut text)
+        .map_err(|_| "it is not JSON: a `/` outside a string begins no comment")?;
     // Serde's message for a wrong type quotes the value, so the outline is checked first.
-    let outline: Value = serde_json::from_str(text)
-        .map_err(|error| format!("it must be JSON without comments: {error}"))?;
+    let outline: Value =
+        serde_json::from_str(&text).map_err(|error| format!("it is not JSON: {error}"))?;
     let mut lists = ["mcpServers", "servers"]
         .into_iter()
         .filter_map(|key| outline.get(key));
     if !matches!((lists.next(), lists.next()), (Some(Value::Object(_)), None)) {
         return Err("it needs one object named `mcpServers`, with a member for each server".into());
     }
-    let document: Document = serde_json::from_str(text).map_err(|error| error.to_string())?;
+    let document: Document = serde_json::from_str(&text).map_err(|error| error.to_string())?;
     let mut servers = Vec::new();
     for (name, value) in &document.servers.0 {
         let entry = ServerEntry::read(name, value, variables);

@@ -21,7 +21,12 @@ fn a_file_works_as_other_clients_and_editors_save_it() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("mcp.json");
     let windows = format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n"));
-    for text in [clean, &windows, &clean.replace("mcpServers", "servers")] {
+    let commented = windows
+        .replace("8080]", "8080, /* Zoë's \"port\" */ ]")
+        .replace("true}\r\n", "true}, // \"old\": {},\r\n")
+        + "// The end.";
+    let renamed = clean.replace("mcpServers", "servers");
+    for text in [clean, &windows, &commented, &renamed] {
         std::fs::write(&path, text).unwrap();
         assert_eq!(
             format!("{:?}", McpServers::from_file(&path).unwrap()),
@@ -86,7 +91,8 @@ fn a_fault_is_placed_and_no_value_is_quoted() {
         r#"{"url": "http://ada:swordfish@localhost"}"#,
         r#"{"url": "http://localhost", "headers": {"X-Key": "sword\nfish"}}"#,
         r#"{"command": "a"}, "s": {"command": "b"}"#,
-        r#"{"command": "a",}"#,
+        r#"{"command": /* a */ swordfish}"#,
+        r#"{"command": /swordfish}"#,
     ];
     let files = entries.map(|entry| format!(r#"{{"mcpServers": {{"s": {entry}}}}}"#));
     let files = files
@@ -115,7 +121,8 @@ fn a_fault_is_placed_and_no_value_is_quoted() {
         cannot use the MCP servers: in the server "s", `url` has a user or a password; send an Authorization header instead
         cannot use the MCP servers: in the server "s", `headers.x-key` has a character that a header cannot hold
         cannot use the MCP servers: a second server is named "s" at line 1 column 42
-        cannot use the MCP servers: it must be JSON without comments: trailing comma at line 1 column 38
+        cannot use the MCP servers: it is not JSON: expected value at line 1 column 42
+        cannot use the MCP servers: it is not JSON: a `/` outside a string begins no comment
         cannot use the MCP servers: it needs one object named `mcpServers`, with a member for each server
     "#]].assert_eq(&files.map(fault).collect::<String>());
 }
