@@ -137,6 +137,10 @@ impl Write<'_> {
     pub(crate) async fn commit(self) -> Result<(), Fault> {
         Ok(self.transaction.commit().await?)
     }
+
+    pub(crate) async fn roll_back(self) -> Result<(), Fault> {
+        Ok(self.transaction.rollback().await?)
+    }
 }
 
 impl Deref for Write<'_> {

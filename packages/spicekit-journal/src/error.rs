@@ -104,7 +104,7 @@ fn explain(error: &dyn DatabaseError) -> Option<Fault> {
 
 #[cfg(test)]
 mod tests {
-    use std::{error::Error, sync::Arc};
+    use std::sync::Arc;
 
     use spicekit::agent::{Agent, JournalError, Reply, RunRequest, ScriptedModel};
     use sqlx::Executor;
@@ -132,7 +132,7 @@ mod tests {
             .unwrap();
         let long = RunRequest::new("ann", (), "Hi. ".repeat(10_000));
         let error = agent.run(long).await.unwrap_err();
-        let cause = error.source().unwrap().downcast_ref();
+        let cause = error.journal_error();
         assert!(matches!(cause, Some(JournalError::Full)), "{error:?}");
         agent.run(RunRequest::new("ann", (), "Hi.")).await.unwrap();
     }

@@ -22,7 +22,8 @@ use tokio::sync::Mutex;
 use uuid::Uuid;
 
 use crate::{
-    database::Database,
+    contact::Contact,
+    database::{Database, Write},
     error::Fault,
     rows::{RunRow, integer},
 };
@@ -47,6 +48,7 @@ enum Evidence {
     Heartbeats {
         pool: AnyPool,
         timeout: Duration,
+        contact: Contact,
     },
 }
 
@@ -64,6 +66,7 @@ impl Holder {
                 pool: (AnyPoolOptions::new().max_connections(1))
                     .connect_lazy_with((*database.pool.connect_options()).clone()),
                 timeout,
+                contact: Contact::new(timeout),
             },
         };
         Self {
@@ -93,7 +96,7 @@ impl Holder {
                 write.commit().await?;
                 Some(file)
             }
-            Evidence::Heartbeats { pool, timeout } => {
+            Evidence::Heartbeats { pool, timeout, .. } => {
                 self.extend_life(pool, *timeout).await?;
                 None
             }
@@ -103,14 +106,27 @@ impl Holder {
     }
 
     pub(crate) async fn beat(&self) -> Result<(), Fault> {
-        match &self.evidence {
-            Evidence::Heartbeats { pool, timeout } if self.registration.lock().await.is_some() => {
-                // A connection that has gone silent must not hold up the next beat.
-                let beat = tokio::time::timeout(*timeout, self.extend_life(pool, *timeout));
-                beat.await.map_err(io::Error::from)?
+        let Evidence::Heartbeats {
+            pool,
+            timeout,
+            contact,
+        } = &self.evidence
+        else {
+            return Ok(());
+        };
+        let is_registered = self.registration.lock().await.is_some();
+        let beat = async {
+            if is_registered {
+                return self.extend_life(pool, *timeout).await;
             }
-            _ => Ok(()),
-        }
+            let look = sqlx::query("SELECT 1 FROM spicekit_journal_holders LIMIT 1");
+            Ok(look.execute(pool).await.map(drop)?)
+        };
+        // A connection that has gone silent must not hold up the next beat.
+        let beat = tokio::time::timeout(*timeout, beat);
+        beat.await.map_err(io::Error::from)??;
+        contact.note();
+        Ok(())
     }
 
     /// Also brings back a holder that was taken for dead.
@@ -128,15 +144,11 @@ impl Holder {
     }
 
     pub(crate) async fn remove_the_dead(&self, database: &Database) -> Result<(), Fault> {
-        let Evidence::LockFiles { folder } = &self.evidence else {
-            let mut write = database.write().await?;
-            sqlx::query(
-                "DELETE FROM spicekit_journal_holders \
-                 WHERE expires_at < extract(epoch FROM clock_timestamp()) * 1000",
-            )
-            .execute(&mut *write)
-            .await?;
-            return write.commit().await;
+        let folder = match &self.evidence {
+            Evidence::LockFiles { folder } => folder,
+            Evidence::Heartbeats { contact, .. } => {
+                return remove_the_late(database, contact).await;
+            }
         };
         let others: Vec<String> =
             sqlx::query_scalar("SELECT id FROM spicekit_journal_holders WHERE id <> $1")
@@ -176,8 +188,22 @@ impl Holder {
         .bind(run.to_string())
         .execute(&mut *write)
         .await?;
-        write.commit().await?;
-        Ok(taken.rows_affected() == 1)
+        let is_taken = taken.rows_affected() == 1;
+        match is_taken {
+            true => self.commit_claim(write, run).await?,
+            false => write.commit().await?,
+        }
+        Ok(is_taken)
+    }
+
+    /// A commit that fails may have been stored even so. Nothing would then drive the run, and
+    /// nobody could take it from a live holder.
+    pub(crate) async fn commit_claim(&self, write: Write<'_>, run: RunId) -> Result<(), Fault> {
+        let committed = write.commit().await;
+        if committed.is_err() {
+            self.abandoned.lock().await.insert(run);
+        }
+        committed
     }
 
     /// A release that cannot be stored now is stored later, and before any new claim. It reports no
@@ -227,6 +253,21 @@ impl Holder {
             true => remove(database, &self.id).await,
             false => Ok(()),
         }
+    }
+}
+
+async fn remove_the_late(database: &Database, contact: &Contact) -> Result<(), Fault> {
+    let mut write = database.write().await?;
+    sqlx::query(
+        "DELETE FROM spicekit_journal_holders \
+         WHERE expires_at < extract(epoch FROM clock_timestamp()) * 1000",
+    )
+    .execute(&mut *write)
+    .await?;
+    // Asked last, since the statement itself may have waited out an outage.
+    match contact.is_steady() {
+        true => write.commit().await,
+        false => write.roll_back().await,
     }
 }
 

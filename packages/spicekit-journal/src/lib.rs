@@ -14,6 +14,7 @@
 //!
 //! Without a Stack, open a [`SqlJournal`] and give it to the agent's builder.
 
+mod contact;
 mod database;
 mod deletion;
 mod error;

@@ -42,7 +42,7 @@ impl Store {
             return Err(JournalError::Conflict.into());
         }
         insert(&mut write, INSERT_RECORD, run, 1, record).await?;
-        write.commit().await
+        self.holder.commit_claim(write, run).await
     }
 
     pub(crate) async fn append(

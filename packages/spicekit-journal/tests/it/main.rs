@@ -6,6 +6,7 @@ mod damage;
 #[cfg(unix)]
 mod full_disk;
 mod opening;
+mod outages;
 mod place;
 mod sharing;
 mod shop;
