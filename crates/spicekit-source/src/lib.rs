@@ -25,6 +25,7 @@ pub use key::*;
 pub use overlays::{OverlayError, Overlays};
 pub use program::{Module, Program};
 pub use resolve::MacroResolution;
+pub use resolve::module_paths::Reference;
 pub use summary::Summaries;
 pub use summary::serde_attributes::*;
 pub use symbol::*;

@@ -5,6 +5,7 @@ mod declarations;
 mod eager;
 mod expansion;
 mod files;
+mod references;
 mod scope;
 mod symbols;
 mod tree;
@@ -19,7 +20,7 @@ use smol_str::SmolStr;
 
 use crate::resolve::ResolverState;
 use crate::spell::SpellingState;
-use crate::summary::{self, Node, StoredItem, SummaryStore};
+use crate::summary::{self, Node, StoredItem, Summary, SummaryStore, WrittenPaths};
 use crate::syntax::{self, Attribute, Item, Span};
 use crate::{
     Cancellation, Cancelled, CrateGraph, CrateId, Definition, FileId, ItemId, Location, ModuleId,
@@ -56,7 +57,8 @@ const GENERATED_MODULE: &str = "spicegen";
 pub struct Program {
     graph: Arc<CrateGraph>,
     overlays: Overlays,
-    store: RefCell<SummaryStore>,
+    store: RefCell<SummaryStore<Summary>>,
+    written_paths: RefCell<SummaryStore<WrittenPaths>>,
     cancellation: RefCell<Cancellation>,
     crates: Vec<CrateData>,
     files: FrozenVec<Box<File>>,
@@ -144,7 +146,8 @@ impl Program {
             crates: graph.ids().map(|_| CrateData::default()).collect(),
             graph,
             overlays: overlays.clone(),
-            store: RefCell::new(SummaryStore::new(summaries.clone(), cache_directory)),
+            store: RefCell::new(SummaryStore::new(summaries, cache_directory)),
+            written_paths: RefCell::new(SummaryStore::new(summaries, cache_directory)),
             cancellation: RefCell::new(cancellation.clone()),
             files: FrozenVec::new(),
             file_ids: RefCell::default(),
@@ -163,6 +166,7 @@ impl Program {
     /// Writes the summaries that this program made to the cache folder.
     pub fn save_cache(&self) {
         self.store.borrow_mut().save();
+        self.written_paths.borrow_mut().save();
     }
 
     /// The crates.

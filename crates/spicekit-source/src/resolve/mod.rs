@@ -20,6 +20,7 @@ mod bindings;
 mod definitions;
 mod globs;
 mod guesses;
+pub(crate) mod module_paths;
 mod paths;
 mod type_paths;
 mod types;

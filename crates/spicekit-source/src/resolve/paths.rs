@@ -85,6 +85,18 @@ impl Program {
         .ok()
     }
 
+    /// What a name means at the start of a longer path.
+    pub(super) fn first_name(
+        &self,
+        module: ModuleId,
+        global: bool,
+        name: &SmolStr,
+    ) -> Option<Target> {
+        let names = std::slice::from_ref(name);
+        self.follow(module, global, names, Namespace::Type, Position::Item)
+            .ok()
+    }
+
     fn follow(
         &self,
         module: ModuleId,

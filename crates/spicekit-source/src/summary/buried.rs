@@ -6,7 +6,7 @@ use spicekit_lexical::{Delimiter, TokenKind};
 
 use super::depth::NESTING_LIMIT;
 use super::outline::Outline;
-use super::plain;
+use super::{plain, use_trees};
 use crate::syntax::{Name, Path, Segment, Span};
 
 /// Whether the language gives the attribute its meaning, so that no import can.
@@ -116,10 +116,6 @@ fn paths(outline: &Outline<'_>, inside: Range<usize>) -> Vec<Path> {
     paths
 }
 
-fn is_separator(outline: &Outline<'_>, index: usize) -> bool {
-    outline.is(index, b':') && outline.is(index + 1, b':')
-}
-
 fn segment_at(outline: &Outline<'_>, index: usize) -> Option<Segment> {
     let word = Some(outline.word(index)).filter(|word| !word.is_empty())?;
     Some(Segment {
@@ -132,11 +128,11 @@ fn segment_at(outline: &Outline<'_>, index: usize) -> Option<Segment> {
 }
 
 fn path_at(outline: &Outline<'_>, start: usize) -> Option<Path> {
-    let global = is_separator(outline, start);
+    let global = outline.is_separator(start);
     let is_own_crate = outline.is(start, b'$') && outline.word(start + 1) == "crate";
     let mut index = start + 2 * usize::from(global) + usize::from(is_own_crate);
     let mut segments = vec![segment_at(outline, index)?];
-    while is_separator(outline, index + 1) {
+    while outline.is_separator(index + 1) {
         index += 3;
         segments.push(segment_at(outline, index)?);
     }
@@ -149,41 +145,18 @@ fn path_at(outline: &Outline<'_>, start: usize) -> Option<Path> {
 
 /// The name that each `use` in `run` binds, none for a glob, and the path that it imports.
 fn local_imports(outline: &Outline<'_>, run: Range<usize>) -> Vec<(Option<Name>, Vec<Segment>)> {
+    let segment = |name| Segment {
+        name,
+        arguments: Vec::new(),
+    };
     let mut imports = Vec::new();
     let mut index = run.start;
-    while index < run.end {
-        index += 1;
-        if outline.word(index - 1) != "use" || outline.is(index, b'<') {
-            continue;
+    while let Some(keyword) = (index..run.end).find(|&index| outline.starts_use(index)) {
+        let (leaves, end) = use_trees::leaves(outline, keyword);
+        for leaf in leaves {
+            imports.push((leaf.binding, leaf.names.into_iter().map(segment).collect()));
         }
-        let (mut prefix, mut marks) = (Vec::<Segment>::new(), Vec::new());
-        while index < run.end && !outline.is(index, b';') && prefix.len() < NESTING_LIMIT {
-            match outline.tokens[index].kind {
-                TokenKind::Open(_) => marks.push(prefix.len()),
-                TokenKind::Close(_) if marks.pop().is_none() => break,
-                TokenKind::Punctuation(b',') => prefix.truncate(marks.last().copied().unwrap_or(0)),
-                TokenKind::Punctuation(b'*') => imports.push((None, prefix.clone())),
-                TokenKind::Identifier => {
-                    let is_leaf = !is_separator(outline, index + 1);
-                    prefix.extend(
-                        segment_at(outline, index)
-                            .filter(|segment| !is_leaf || segment.name.text != "self"),
-                    );
-                    let mut bound = prefix.last().cloned();
-                    if outline.word(index + 1) == "as" {
-                        index += 2;
-                        bound = segment_at(outline, index);
-                    }
-                    imports.extend(
-                        bound
-                            .filter(|_| is_leaf)
-                            .map(|bound| (Some(bound.name), prefix.clone())),
-                    );
-                }
-                _ => {}
-            }
-            index += 1;
-        }
+        index = end;
     }
     imports
 }

@@ -9,6 +9,7 @@ mod attributes;
 mod buried;
 mod depth;
 mod expressions;
+mod gates;
 mod imports;
 mod items;
 mod macros;
@@ -20,6 +21,8 @@ mod stack;
 mod store;
 mod stored;
 mod types;
+mod use_trees;
+mod written_paths;
 
 use std::sync::Arc;
 
@@ -36,6 +39,7 @@ pub(crate) use stack::parse_stack;
 pub use store::Summaries;
 pub(crate) use store::SummaryStore;
 pub(crate) use stored::StoredItem;
+pub(crate) use written_paths::{Block, Role, WrittenPath, WrittenPaths};
 
 /// The largest file that is read, in bytes.
 pub(crate) const FILE_SIZE_LIMIT: usize = 8 << 20;
