@@ -25,6 +25,7 @@ pub fn all() -> Vec<&'static Code> {
         target::CODES,
         catalog::CODES,
         graph::CODES,
+        crate::modules::CODES,
         crate::openapi::CODES,
         crate::stacks::CODES,
         crate::tools::CODES,

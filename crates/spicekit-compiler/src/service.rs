@@ -19,7 +19,7 @@ use crate::{
     graph,
     membership::{self, Members},
     model::{Declaration, Model},
-    openapi,
+    modules, openapi,
     plan::{self, Plan},
     stacks,
     target::{self, Target},
@@ -221,10 +221,8 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Analysed>
     let proceed = || request.cancellation.check().ok();
     let program = context.program;
     context.stage(|| context.report_source_problems(program.problems()))?;
-    let modules = membership::own_modules(
-        program,
-        graph.binaries().iter().copied().chain(graph.library()),
-    );
+    let crates = || graph.binaries().iter().copied().chain(graph.library());
+    let modules = membership::own_modules(program, crates());
     let annotations = context.stage(|| annotations::collect(context, &modules, &[]))?;
     let targets = context.stage(|| target::find(context, &annotations))?;
     let stacks = context.stage(|| stacks::compile(context, &annotations))?;
@@ -232,11 +230,17 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Analysed>
         proceed()?;
         let stacks = context.stage(|| stacks.select(context, annotations, modules, target))?;
         let members = context.stage(|| Members::gather(context, annotations, modules, &stacks))?;
+        let roots = target.map_or_else(|| crates().collect(), |target| vec![target.binary]);
+        // Wiring does not rest on boundaries, so one pass shows the faults of both.
+        let boundaries = context.stage(|| modules::check(context, &members, roots));
         let mut model = context.stage(|| catalog::build(context, &members, target))?;
         context.stage(|| stacks::handles::add(context, &mut model, &stacks, target))?;
         proceed()?;
         context.stage(|| graph::link(context, &mut model, &members, target))?;
+        let keeps_boundaries = boundaries.is_some();
+        model.modules = boundaries.unwrap_or_default();
         let api = context.stage(|| openapi::read(context, &members, &model, request.plan))?;
+        keeps_boundaries.then_some(())?;
         let plan = target.filter(|_| request.plan).map(|target| {
             let plan = plan::render(&model, &graph.package().name, &target.facade.1, || {
                 plan::Surroundings::gather(context, &members, target)

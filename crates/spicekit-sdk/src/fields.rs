@@ -186,6 +186,24 @@ pub const MAIN_STACK: Argument = Argument {
     ..Argument::DEFAULT
 };
 
+/// The roots and named interfaces of other modules that this one may use.
+pub const ALLOWED_DEPENDENCIES: Argument = Argument {
+    name: "allowed_dependencies",
+    about: "The roots and named interfaces of other modules that this one may use.",
+    kind: ValueKind::Path,
+    many: true,
+    ..Argument::DEFAULT
+};
+
+/// The interface's name, which is unique in its module.
+pub const INTERFACE_NAME: Argument = Argument {
+    name: "name",
+    about: "The interface's name, which is unique in its module.",
+    required: true,
+    positional: true,
+    ..Argument::DEFAULT
+};
+
 /// The type of the `clone` bean that the handler's extractors get as their state.
 pub const ROUTE_STATE: Argument = Argument {
     name: "state",
@@ -267,6 +285,7 @@ pub const EXPOSE: Argument = Argument {
         "metrics",
         "configprops",
         "openapi",
+        "modules",
     ],
     ..Argument::DEFAULT
 };

@@ -50,6 +50,10 @@ pub enum Kind {
     Runner,
     /// A Stack. The macro call's input is its `install` statements, rather than arguments.
     Stack,
+    /// Makes the Rust module that holds the macro call the root of an application module.
+    Module,
+    /// Lets other modules be allowed to use the Rust module that holds the macro call.
+    NamedInterface,
 }
 
 impl Kind {
@@ -76,6 +80,8 @@ impl Kind {
             Self::Worker => &[fields::DUTY_NAME],
             Self::Hook => &[fields::HOOK_PHASE],
             Self::Application => &[fields::MAIN_STACK],
+            Self::Module => &[fields::ALLOWED_DEPENDENCIES],
+            Self::NamedInterface => &[fields::INTERFACE_NAME],
             Self::Configuration | Self::Runner | Self::Stack => &[],
         }
     }
@@ -93,7 +99,7 @@ impl Kind {
             Self::Configuration | Self::Controller => &[Target::Struct, Target::Impl],
             Self::Settings => &[Target::Struct],
             Self::Schema => &[Target::Struct, Target::Enum, Target::Function],
-            Self::Stack => &[Target::Invocation],
+            Self::Stack | Self::Module | Self::NamedInterface => &[Target::Invocation],
             Self::Topic => &[Target::Struct, Target::Enum],
             Self::Route | Self::Authorization | Self::Transaction | Self::Cache => {
                 &[Target::Function, Target::Method]

@@ -35,8 +35,9 @@ pub mod prelude;
 
 pub use annotations::{
     application, authorize, background, bean, cacheable, component, config, configuration,
-    controller, delete, get, listener, logging, management, on_start, on_stop, patch, post, put,
-    repository, runner, scheduled, schema, service, stack, topic, transactional, worker,
+    controller, delete, get, listener, logging, management, module, named_interface, on_start,
+    on_stop, patch, post, put, repository, runner, scheduled, schema, service, stack, topic,
+    transactional, worker,
 };
 #[cfg(feature = "agent")]
 pub use annotations::{model_provider, stage, tool};

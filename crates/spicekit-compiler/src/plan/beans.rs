@@ -36,7 +36,10 @@ pub(super) fn write(out: &mut Writer, model: &Model, bean: &Bean, constructor: &
         if is_async { "async " } else { "" }
     );
     out.function(&head, &PARAMETERS, fallible.then_some(OUTCOME), |out| {
-        let names = [string(&bean.name), string(&symbol.module)];
+        let names = [
+            string(&bean.name),
+            string(model.modules.label(&symbol.module)),
+        ];
         out.assign("let (name, module)", &list("(", names, ")"));
         out.assign("let symbol", &string(&symbol.id()).into());
         let identity = [&format!("&beans.{slot}"), "name", "symbol", "module"];

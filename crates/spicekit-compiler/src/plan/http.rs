@@ -99,5 +99,8 @@ fn write_management(out: &mut Writer, locals: &mut Locals<'_>, application: &str
     if exposed.iter().any(|name| name == "openapi") {
         out.line("let management = management.openapi(include_str!(\"artifacts/openapi.json\"));");
     }
+    if exposed.iter().any(|name| name == "modules") {
+        super::modules::write(out, model);
+    }
     out.line("server.management(management);");
 }

@@ -15,6 +15,7 @@ mod guard;
 mod handlers;
 mod http;
 mod methods;
+mod modules;
 mod phases;
 mod proof;
 mod provenance;

@@ -91,7 +91,10 @@ fn adapter(model: &Model, facade: &str, module: &str, route: &Route) -> Writer {
             out.expression(
                 &call(
                     "route.owned_by",
-                    ["symbol".to_owned(), string(&symbol.module)],
+                    [
+                        "symbol".to_owned(),
+                        string(model.modules.label(&symbol.module)),
+                    ],
                 ),
                 "",
             );

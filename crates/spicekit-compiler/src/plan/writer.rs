@@ -25,6 +25,7 @@ const IMPORTS: &[(&str, &[&str])] = &[
         "spicekit::web",
         &[
             "Actuator",
+            "DeclaredModule",
             "Http",
             "IntoResponse",
             "Management",
@@ -198,6 +199,12 @@ impl Writer {
     }
 
     /// `left = value`, with the value on the next line if it takes clearly fewer lines there.
+    /// One field of a struct literal.
+    pub(super) fn field(&mut self, name: &str, value: &Code) {
+        let column = self.indent + name.len() + 2;
+        self.line(format!("{name}: {},", value.layout(self.indent, column, 1)));
+    }
+
     fn assignment(&self, left: &str, value: &Code, reserve: usize) -> String {
         let (column, deeper) = (self.indent + width(left) + 3, self.indent + INDENT);
         let here = value.layout(self.indent, column, reserve);

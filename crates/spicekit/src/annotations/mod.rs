@@ -5,6 +5,7 @@
 #[cfg(feature = "agent")]
 mod agents;
 mod lifecycle;
+mod modules;
 mod operations;
 mod providers;
 mod routes;
@@ -15,6 +16,7 @@ mod work;
 #[cfg(feature = "agent")]
 pub use agents::*;
 pub use lifecycle::*;
+pub use modules::*;
 pub use operations::*;
 pub use providers::*;
 pub use routes::*;

@@ -21,10 +21,39 @@ pub(crate) fn application(application: &Application) -> String {
         requirements,
         omissions,
         stacks,
+        modules,
     ] {
         lines.extend(section(&application.model));
     }
     lines.join("\n  ")
+}
+
+fn modules(model: &Model) -> Vec<String> {
+    let mut lines = Vec::new();
+    for module in &model.modules.modules {
+        lines.push(format!("module {}", module.members.join(", ")));
+        for interface in &module.interfaces {
+            lines.push(format!(
+                "  interface {} = {}",
+                interface.name, interface.path
+            ));
+        }
+        lines.extend(module.allowed.iter().map(|api| format!("  may use {api}")));
+        for observed in &module.observed {
+            lines.push(format!("  uses {}", observed.api));
+            lines.extend(observed.edges.iter().map(|edge| {
+                let line = edge.site.locate().range.start.line;
+                format!("    {}:{line} «{}»", edge.from, edge.site.text())
+            }));
+        }
+    }
+    if !model.modules.unassigned.is_empty() {
+        lines.push(format!(
+            "unassigned {}",
+            model.modules.unassigned.join(", ")
+        ));
+    }
+    lines
 }
 
 fn beans(model: &Model) -> Vec<String> {
