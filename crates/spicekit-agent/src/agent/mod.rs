@@ -7,6 +7,7 @@ mod error;
 mod extension;
 mod recovery;
 mod redeploy;
+mod remote;
 mod toolbox;
 
 use std::{
@@ -20,6 +21,7 @@ pub use builder::AgentBuilder;
 pub use error::AgentError;
 pub use extension::AgentExtension;
 pub use redeploy::{Change, Redeploy};
+pub use remote::AgentSteps;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
