@@ -14,6 +14,8 @@ mod python;
 mod schemathesis;
 #[cfg(unix)]
 mod server;
+#[cfg(unix)]
+mod temporal;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -32,6 +34,8 @@ const COMPONENTS: &[Component] = &[
     ("model", model::run),
     ("openapi-validator", openapi_validator::run),
     ("schemathesis", schemathesis::run),
+    #[cfg(unix)]
+    ("temporal", temporal::run),
 ];
 
 /// The filters of the ignored tests that other components run. `databases` runs the rest.
@@ -119,7 +123,7 @@ mod tests {
         assert_eq!(names("thesis"), Ok(vec!["schemathesis"]));
         assert_eq!(
             names("mysql").unwrap_err(),
-            "no component matches `mysql`; there are databases, mcp, model, openapi-validator, schemathesis"
+            "no component matches `mysql`; there are databases, mcp, model, openapi-validator, schemathesis, temporal"
         );
     }
 }
