@@ -1,26 +1,32 @@
-//! The agent: a model, instructions and five tools.
+//! The agent: a model, instructions, five tools, and those of any MCP servers.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use spicekit::{
-    agent::{Agent, AgentError, Model, Tool},
+    agent::{Agent, AgentError, Ask, Calls, Effect, KeepLast, Model, Permissions, Tool},
     prelude::*,
     stack::Stack,
 };
 use spicekit_anthropic::AnthropicModel;
+use spicekit_mcp::{ConfigError, McpServers, McpTools};
 use spicekit_openai::OpenAiModel;
 
-use crate::settings::{Api, AssistantSettings};
+use crate::{
+    cli::McpFile,
+    settings::{Api, AssistantSettings},
+};
 
 const INSTRUCTIONS: &str = "You help with the files in one folder, the workspace. \
     Look at them with your tools before you answer.";
 
 spicekit::stack! {
-    /// Both model APIs, aimed at a local llama.cpp, and the settings for bearer tokens.
+    /// Both model APIs, aimed at a local llama.cpp, the journal, MCP, and the settings for bearer tokens.
     pub Ai {
         install spicekit_anthropic {
             defaults(base_url = "http://127.0.0.1:8081", model = "local");
         }
+        install spicekit_journal;
+        install spicekit_mcp;
         install spicekit_openai {
             defaults(base_url = "http://127.0.0.1:8081/v1", model = "local");
         }
@@ -42,24 +48,30 @@ pub async fn model(
     })
 }
 
-/// With the default permissions, reading is allowed, and a change asks the run's owner.
+/// The servers that `--mcp` names, in place of the package's setting.
+#[bean]
+pub fn servers(file: &McpFile) -> Result<McpServers, ConfigError> {
+    file.path()
+        .map_or_else(|| Ok(McpServers::default()), McpServers::from_file)
+}
+
+/// Reading is allowed, and a change asks the run's owner.
 #[bean(clone)]
 pub fn agent(
     stack: Stack<Ai>,
     model: Arc<dyn Model>,
     tools: BTreeMap<String, Arc<dyn Tool>>,
+    mcp_tools: Arc<McpTools>,
 ) -> Result<Agent, AgentError> {
+    let ask = Ask::new("it may change something").expiring_after(Duration::from_hours(24));
     Agent::builder("assistant")
         .stack(&stack)
         .model(model)
         .instructions(INSTRUCTIONS)
         .tools(tools)
-        .bind([
-            "list_dir",
-            "read_file",
-            "run_command",
-            "search",
-            "write_file",
-        ])
+        .tool_source(mcp_tools)
+        .bind_all()
+        .permissions(Permissions::new().ask(Calls::any().effect(Effect::Mutating), ask))
+        .trim(KeepLast(80))
         .build()
 }

@@ -6,8 +6,9 @@ mod advice;
 pub mod agent;
 pub mod cli;
 pub mod http;
+pub mod journal;
 pub mod settings;
 pub mod spicegen; // Written by `spice generate`, and committed.
-mod terminal;
+pub mod terminal;
 pub mod tools;
 pub mod workspace;

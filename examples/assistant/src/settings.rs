@@ -11,6 +11,8 @@ pub struct AssistantSettings {
     /// The folder to work in.
     #[setting(default = ".")]
     pub workspace: PathBuf,
+    /// The folder for the journals of runs. Without it, one in the user's data folder.
+    pub data_dir: Option<PathBuf>,
     /// The API that the model speaks: openai or anthropic.
     #[setting(default = "openai")]
     pub provider: Api,

@@ -6,7 +6,7 @@ use spicekit::{
     prelude::*,
 };
 
-use super::{owner, problem};
+use super::{owner, problem, wake};
 
 /// A call that waits for you.
 #[derive(Serialize)]
@@ -77,6 +77,7 @@ impl ApprovalController {
             .decide(&decider(&caller), &id, decision)
             .await
             .map_err(problem)?;
+        wake(&self.agent, &caller, id.run()).await?;
         Ok(NoContent)
     }
 }

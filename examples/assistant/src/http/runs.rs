@@ -15,8 +15,11 @@ use spicekit::{
     },
 };
 
-use super::{owner, problem};
+use super::{owner, problem, wake};
 use crate::{advice::advise, settings::AssistantSettings};
+
+/// How many runs that have not ended a caller may have.
+const MOST_OPEN_RUNS: usize = 16;
 
 /// What to ask.
 #[derive(Deserialize, garde::Validate)]
@@ -63,6 +66,16 @@ impl RunController {
         caller: Principal,
         Json(new): Json<NewRun>,
     ) -> Result<Created<Run>, Problem> {
+        let runs = self.agent.runs(&owner(&caller)).await.map_err(problem)?;
+        let open = Vec::from_iter(runs.iter().filter(|run| !run.phase.has_ended()));
+        if open.len() >= MOST_OPEN_RUNS {
+            // Only a run that is awake sees its approval expire, and so makes room.
+            for run in open {
+                wake(&self.agent, &caller, run.id).await.ok();
+            }
+            let detail = format!("you have {MOST_OPEN_RUNS} runs that have not ended");
+            return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS).with_detail(detail));
+        }
         let request =
             RunRequest::new(owner(&caller), (), new.prompt).in_conversation(new.conversation);
         let id = self.agent.start(request).await.map_err(problem)?.id();
@@ -77,6 +90,8 @@ impl RunController {
         caller: Principal,
         Path(id): Path<RunId>,
     ) -> Result<Json<Run>, Problem> {
+        // A run that cannot go on can still be looked at.
+        wake(&self.agent, &caller, id).await.ok();
         self.describe(&caller, id).await.map(Json)
     }
 
@@ -98,6 +113,7 @@ impl RunController {
         if status.phase.has_ended() && after >= status.last_event {
             return Ok(Err(NoContent));
         }
+        wake(&self.agent, &caller, id).await?;
         let updates = self
             .agent
             .events(&owner, &id, after)

@@ -18,23 +18,33 @@ pub(super) async fn construct(
 
 async fn from_ai_definition(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     super::sources::agent::ai_definition(beans, assembly)?;
+    super::sources::cli::mcp_file(beans, assembly);
+    super::sources::agent::servers(beans, assembly)?;
+    super::sources::journal::journal_folder(beans, assembly)?;
     super::sources::workspace::workspace(beans, assembly)?;
+    super::sources::journal::journal(beans, assembly).await?;
     super::sources::tools_command::run_command(beans, assembly);
     super::sources::tools_files::list_dir(beans, assembly);
     super::sources::tools_files::read_file(beans, assembly);
     super::sources::tools_files::search(beans, assembly);
     super::sources::tools_files::write_file(beans, assembly);
     super::sources::spicekit_anthropic_model::anthropic_model(beans, assembly);
+    super::sources::spicekit_journal_package::journal_extension(beans, assembly);
+    super::sources::spicekit_mcp_beans::mcp_connections(beans, assembly)?;
     super::sources::http_sign_in::sign_in(beans, assembly);
     super::sources::http_sign_in::authentication(beans, assembly);
     super::sources::spicekit_openai_model::openai_model(beans, assembly);
     super::sources::agent::model(beans, assembly).await?;
     super::sources::agent::ai_address(beans, assembly);
+    super::sources::agent::ai_mcp_installed(beans, assembly)?;
     super::sources::agent::ai_runtime(beans, assembly)?;
+    super::sources::spicekit_mcp_beans::mcp_tools(beans, assembly);
+    super::sources::spicekit_mcp_beans::mcp_extension(beans, assembly);
     super::sources::agent::ai_stack(beans, assembly);
     super::sources::agent::agent(beans, assembly)?;
-    super::sources::cli::commands(beans, assembly);
     super::sources::http_approvals::approval_controller(beans, assembly);
     super::sources::http_runs::run_controller(beans, assembly);
+    super::sources::terminal_archive::archive(beans, assembly);
+    super::sources::cli::commands(beans, assembly);
     Ok(())
 }

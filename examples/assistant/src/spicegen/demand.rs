@@ -18,24 +18,39 @@ pub(super) fn mark(beans: &Components) {
 }
 
 fn from_ai_definition(beans: &Components) {
+    needs! { beans.commands => agent, archive, assistant_settings, sign_in }
+    needs! { beans.archive => agent, journal, workspace }
     needs! { beans.run_controller => agent, assistant_settings }
     needs! { beans.approval_controller => agent }
-    needs! { beans.commands => agent, assistant_settings, sign_in }
     needs! { beans.agent =>
         ai_stack,
         list_dir_as_tool,
+        mcp_tools,
         model,
         read_file_as_tool,
         run_command_as_tool,
         search_as_tool,
         write_file_as_tool,
     }
-    needs! { beans.ai_stack => ai_address, ai_definition }
-    needs! { beans.ai_runtime => ai_address, ai_definition }
+    needs! { beans.ai_stack =>
+        ai_address,
+        ai_definition,
+        journal_extension,
+        mcp_extension,
+        mcp_extension_as_agent_extension,
+    }
+    needs! { beans.mcp_extension_as_agent_extension => mcp_extension }
+    needs! { beans.mcp_extension => mcp_tools }
+    needs! { beans.mcp_tools => ai_mcp_installed, mcp_connections }
+    needs! { beans.ai_runtime => ai_address, ai_definition, resource }
+    needs! { beans.ai_mcp_installed => ai_address, ai_definition }
     needs! { beans.model => anthropic_model, assistant_settings, openai_model }
     needs! { beans.openai_model => open_ai_settings }
     needs! { beans.authentication => sign_in }
     needs! { beans.sign_in => oidc_settings }
+    needs! { beans.resource => mcp_connections }
+    needs! { beans.mcp_connections => servers }
+    needs! { beans.journal_extension => journal }
     needs! { beans.anthropic_model => anthropic_settings }
     needs! { beans.write_file_as_tool => write_file }
     needs! { beans.write_file => workspace }
@@ -47,5 +62,8 @@ fn from_ai_definition(beans: &Components) {
     needs! { beans.list_dir => workspace }
     needs! { beans.run_command_as_tool => run_command }
     needs! { beans.run_command => assistant_settings, workspace }
-    needs! { beans.workspace => assistant_settings }
+    needs! { beans.journal => journal_folder, workspace }
+    needs! { beans.workspace => assistant_settings, journal_folder }
+    needs! { beans.journal_folder => assistant_settings }
+    needs! { beans.servers => mcp_file }
 }

@@ -7,13 +7,23 @@
 spicekit::wiring::guard! {
     version 1;
     manifest "../../packages/spicekit-anthropic/Cargo.toml" "ae6f6cab8c5b13c9";
+    manifest "../../packages/spicekit-journal/Cargo.toml" "6fadb38d8034952f";
+    manifest "../../packages/spicekit-mcp/Cargo.toml" "cbf29ce484222325";
     manifest "../../packages/spicekit-oidc/Cargo.toml" "cbf29ce484222325";
     manifest "../../packages/spicekit-openai/Cargo.toml" "ae6f6cab8c5b13c9";
-    manifest "Cargo.toml" "7531957ec80b6e99";
+    manifest "Cargo.toml" "283c9933ad9dfc7c";
     crate "../../packages/spicekit-anthropic/src/lib.rs" {
         "lib.rs" "90c860f50e4515f4";
         "model.rs" "f7c2aaf5b24bf943";
         "settings.rs" "095dcf4f14f73db5";
+    }
+    crate "../../packages/spicekit-journal/src/lib.rs" {
+        "lib.rs" "24e20d9c14b52774";
+        "package.rs" "2b2acc138f2f9e1f";
+    }
+    crate "../../packages/spicekit-mcp/src/lib.rs" {
+        "beans.rs" "cf3a554f2dcd9eea";
+        "lib.rs" "9d7e2dee513f054a";
     }
     crate "../../packages/spicekit-oidc/src/lib.rs" {
         "authenticator.rs" "2e24b150d4c2d902";
@@ -27,17 +37,19 @@ spicekit::wiring::guard! {
         "settings.rs" "c5f5125de8894522";
     }
     crate "src/lib.rs" {
-        "agent.rs" "6b8cb12457367016";
-        "cli.rs" "f7a2e45578844b72";
+        "agent.rs" "15b7ccf07f13fc5f";
+        "cli.rs" "9e1011974cb8e48d";
         "http/approvals.rs" "1e88ddbdddda6e9c";
         "http/runs.rs" "cca81a914ef0ad60";
         "http/sign_in.rs" "c7f04d705b947150";
-        "settings.rs" "79a47f1a02cb72e6";
+        "journal.rs" "aff2cf04bfa9731d";
+        "settings.rs" "3df01c6a33a24f97";
+        "terminal/archive.rs" "3ebba3e3e4ace623";
         "tools/command.rs" "cd20b65035a18f0f";
         "tools/files.rs" "ce81cd1bc6bb06de";
-        "workspace/mod.rs" "152b06d62f8e4b20";
+        "workspace/mod.rs" "53813a06ee91dac7";
     }
     crate "src/main.rs" {
-        "main.rs" "bb3d1160b8059c3f";
+        "main.rs" "6f13d19002e5a4f8";
     }
 }

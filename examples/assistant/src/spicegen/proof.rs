@@ -9,14 +9,20 @@ fn one<T: ?Sized + Key<I>, const I: u32>() {}
 
 impl Key<0x02a1cbef> for crate::cli::Commands {}
 const _: fn() = one::<crate::cli::Commands, _>;
+impl Key<0xc8871020> for crate::cli::McpFile {}
+const _: fn() = one::<crate::cli::McpFile, _>;
 impl Key<0x4ff1c8ba> for crate::http::approvals::ApprovalController {}
 const _: fn() = one::<crate::http::approvals::ApprovalController, _>;
 impl Key<0xd6d81c3e> for crate::http::runs::RunController {}
 const _: fn() = one::<crate::http::runs::RunController, _>;
 impl Key<0x5d5ffcfe> for crate::http::sign_in::SignIn {}
 const _: fn() = one::<crate::http::sign_in::SignIn, _>;
+impl Key<0x593cfd25> for crate::journal::JournalFolder {}
+const _: fn() = one::<crate::journal::JournalFolder, _>;
 impl Key<0xe6fa8e93> for crate::settings::AssistantSettings {}
 const _: fn() = one::<crate::settings::AssistantSettings, _>;
+impl Key<0xcb793b6e> for crate::terminal::archive::Archive {}
+const _: fn() = one::<crate::terminal::archive::Archive, _>;
 impl Key<0x4cd41253> for crate::tools::command::RunCommand {}
 const _: fn() = one::<crate::tools::command::RunCommand, _>;
 impl Key<0x51d64c81> for crate::tools::files::ListDir {}
@@ -29,16 +35,22 @@ impl Key<0x29ff3400> for crate::tools::files::WriteFile {}
 const _: fn() = one::<crate::tools::files::WriteFile, _>;
 impl Key<0x2a60327e> for crate::workspace::Workspace {}
 const _: fn() = one::<crate::workspace::Workspace, _>;
+impl Key<0xbe41c02f> for dyn spicekit::agent::AgentExtension {}
+const _: fn() = one::<dyn spicekit::agent::AgentExtension, _>;
 impl Key<0xf1bf3eec> for dyn spicekit::agent::Model {}
 const _: fn() = one::<dyn spicekit::agent::Model, _>;
 impl Key<0x609dcc66> for dyn spicekit::agent::Tool {}
 const _: fn() = one::<dyn spicekit::agent::Tool, _>;
+impl Key<0x225e6631> for dyn spicekit::stack::Resource {}
+const _: fn() = one::<dyn spicekit::stack::Resource, _>;
 impl Key<0x6dd7e475> for spicekit::agent::Agent {}
 const _: fn() = one::<spicekit::agent::Agent, _>;
 impl Key<0xca885395> for spicekit::stack::Address {}
 const _: fn() = one::<spicekit::stack::Address, _>;
 impl Key<0x6c1b8821> for spicekit::stack::Definition {}
 const _: fn() = one::<spicekit::stack::Definition, _>;
+impl Key<0x41816a74> for spicekit::stack::Installed {}
+const _: fn() = one::<spicekit::stack::Installed, _>;
 impl Key<0xccdce2fb> for spicekit::stack::Runtime {}
 const _: fn() = one::<spicekit::stack::Runtime, _>;
 impl Key<0xfa5d0da3> for spicekit::stack::Stack<crate::agent::Ai> {}
@@ -49,6 +61,16 @@ impl Key<0x46d137a4> for spicekit_anthropic::AnthropicModel {}
 const _: fn() = one::<spicekit_anthropic::AnthropicModel, _>;
 impl Key<0x9ed939a5> for spicekit_anthropic::AnthropicSettings {}
 const _: fn() = one::<spicekit_anthropic::AnthropicSettings, _>;
+impl Key<0x627071da> for spicekit_journal::SqlJournal {}
+const _: fn() = one::<spicekit_journal::SqlJournal, _>;
+impl Key<0x1e5f74ff> for spicekit_mcp::McpConnections {}
+const _: fn() = one::<spicekit_mcp::McpConnections, _>;
+impl Key<0x1461387d> for spicekit_mcp::McpExtension {}
+const _: fn() = one::<spicekit_mcp::McpExtension, _>;
+impl Key<0x87721df7> for spicekit_mcp::McpServers {}
+const _: fn() = one::<spicekit_mcp::McpServers, _>;
+impl Key<0xcc4af8d5> for spicekit_mcp::McpTools {}
+const _: fn() = one::<spicekit_mcp::McpTools, _>;
 impl Key<0x53e7420b> for spicekit_oidc::OidcSettings {}
 const _: fn() = one::<spicekit_oidc::OidcSettings, _>;
 impl Key<0x4f50f12d> for spicekit_openai::OpenAiModel {}

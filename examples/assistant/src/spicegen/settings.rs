@@ -28,6 +28,7 @@ pub(super) const SCHEMA: &[&[Setting]] = &[
     ],
     &[
         super::sources::settings::ASSISTANT_WORKSPACE,
+        super::sources::settings::ASSISTANT_DATA_DIR,
         super::sources::settings::ASSISTANT_PROVIDER,
         super::sources::settings::ASSISTANT_COMMAND_TIMEOUT,
         super::sources::settings::ASSISTANT_COMMAND_VARIABLES,

@@ -15,7 +15,7 @@ const AI_STACK: wiring::StackLiteral = wiring::StackLiteral {
     id: "Ai",
     owner: "assistant::agent",
     digest: wiring::Digest::literal(
-        "813cdfbc3f613a7982339302943493711cfe9ff59fc0dc3c69ff5ea3ae73ab5d",
+        "33f10cf0e9012a2ca79b03729dbdb6dc93ebbfad4c8377d6f497836590d71d18",
     ),
     installations: &[
         wiring::InstallationLiteral {
@@ -36,6 +36,33 @@ const AI_STACK: wiring::StackLiteral = wiring::StackLiteral {
                     ("model", wiring::Literal::Text("local")),
                 ],
             }],
+            ..wiring::InstallationLiteral::DEFAULT
+        },
+        wiring::InstallationLiteral {
+            id: "journal",
+            version: "0.1.0",
+            package_digest: wiring::Digest::literal(
+                "a18e36aaa46f6c0111df993a5c7f4db5a2da07422e780dca0a52988403e5cec3",
+            ),
+            digest: wiring::Digest::literal(
+                "9956d3c97490a3ee1b8f3f66cfbfacac70992251498d827042c5b57bad11ac1a",
+            ),
+            services: &["journal"],
+            agent_extensions: &["journal_extension"],
+            ..wiring::InstallationLiteral::DEFAULT
+        },
+        wiring::InstallationLiteral {
+            id: "mcp",
+            version: "0.1.0",
+            package_digest: wiring::Digest::literal(
+                "4d93d22359dd1e53504746d142df92f689e3cb4e0a5d09fc356cfd994cc47d0a",
+            ),
+            digest: wiring::Digest::literal(
+                "7ac1fd0a75b71fa47eb092587271a84f201914bed1fee47bc5fd5a59cc77c52f",
+            ),
+            services: &["mcp"],
+            resources: &["mcp_connections"],
+            agent_extensions: &["mcp_extension"],
             ..wiring::InstallationLiteral::DEFAULT
         },
         wiring::InstallationLiteral {
@@ -79,12 +106,24 @@ const _: () = assert!(
 );
 
 const _: () = assert!(
+    matches!(spicekit_journal::PACKAGE.version.as_bytes(), b"0.1.0"),
+    "`journal` is no longer at 0.1.0: run `spice generate`",
+);
+
+const _: () = assert!(
+    matches!(spicekit_mcp::PACKAGE.version.as_bytes(), b"0.1.0"),
+    "`mcp` is no longer at 0.1.0: run `spice generate`",
+);
+
+const _: () = assert!(
     matches!(spicekit_openai::PACKAGE.version.as_bytes(), b"0.1.0"),
     "`openai` is no longer at 0.1.0: run `spice generate`",
 );
 
 pub(super) fn ai_stack() -> Result<Arc<spicekit::stack::Definition>, Cause> {
     AI_STACK.check(&spicekit_anthropic::PACKAGE)?;
+    AI_STACK.check(&spicekit_journal::PACKAGE)?;
+    AI_STACK.check(&spicekit_mcp::PACKAGE)?;
     AI_STACK.check(&spicekit_openai::PACKAGE)?;
     Ok(AI_STACK.definition())
 }

@@ -1,8 +1,10 @@
 //! Runs on a terminal, or in a pipeline: answers go to standard output, and all else to standard
 //! error.
 
+pub mod archive;
 mod escaping;
 mod keyboard;
+mod resuming;
 mod screen;
 
 use std::{
@@ -13,8 +15,8 @@ use std::{
 use spicekit::{
     CancellationToken,
     agent::{
-        Agent, ApprovalId, ConversationId, Decider, Decision, EventKind, RunError, RunHandle,
-        RunRequest, Update,
+        Agent, ApprovalId, ConversationId, Decider, Decision, EventKind, RunError, RunErrorKind,
+        RunHandle, RunRequest, UncertainId, Update,
     },
 };
 
@@ -25,6 +27,19 @@ use crate::{advice::advise, settings::Api};
 const OWNER: &str = "terminal";
 /// What a shell gives for Ctrl-C.
 const INTERRUPTED: u8 = 130;
+/// The exit code of a run that is left waiting for a person.
+const WAITING: u8 = 3;
+
+/// Why a command is over, if not for an error.
+pub(crate) enum Stop {
+    Done,
+    /// The run waits in the journal for a later command.
+    Waiting,
+    /// Another process has the run.
+    Elsewhere,
+    /// The user has already been told.
+    Reported(ExitCode),
+}
 
 /// One conversation with whoever started the program.
 pub(crate) struct Session {
@@ -55,27 +70,33 @@ impl Session {
     }
 
     /// Answers each line until the input ends. A run that fails does not end the conversation.
-    pub(crate) async fn chat(&mut self) -> io::Result<ExitCode> {
+    pub(crate) async fn chat(&mut self) -> anyhow::Result<Stop> {
         let mut code = ExitCode::SUCCESS;
         while !self.screen.is_closed() {
             if has_terminal() {
                 self.screen.prompt("> ");
             }
             let Some(line) = self.interrupted.run_until_cancelled(keyboard::line()).await else {
-                return Ok(ExitCode::from(INTERRUPTED));
+                return Ok(Stop::Reported(ExitCode::from(INTERRUPTED)));
             };
             match line? {
                 Some(prompt) if prompt.is_empty() => {}
-                Some(prompt) => code = self.ask(&prompt).await,
+                Some(prompt) => {
+                    let stop = self.ask(&prompt).await;
+                    code = self.report(stop);
+                }
                 None => break,
             }
         }
-        Ok(code)
+        Ok(Stop::Reported(code))
     }
 
-    pub(crate) async fn ask(&mut self, prompt: &str) -> ExitCode {
-        let Err(error) = self.run(prompt).await else {
-            return ExitCode::SUCCESS;
+    pub(crate) fn report(&mut self, stop: anyhow::Result<Stop>) -> ExitCode {
+        let error = match stop {
+            Ok(Stop::Done | Stop::Elsewhere) => return ExitCode::SUCCESS,
+            Ok(Stop::Waiting) => return ExitCode::from(WAITING),
+            Ok(Stop::Reported(code)) => return code,
+            Err(error) => error,
         };
         self.screen.note(&format!("error: {error:#}"));
         if let Some(error) = error.downcast_ref() {
@@ -88,6 +109,10 @@ impl Session {
     }
 
     fn explain(&mut self, error: &RunError) {
+        if error.kind() == RunErrorKind::Refused {
+            self.screen
+                .note("A run needs the tools that it began with: give the same --mcp.");
+        }
         if let Some(words) = error
             .model_error()
             .and_then(|error| error.provider_message())
@@ -102,40 +127,67 @@ impl Session {
         }
     }
 
-    async fn run(&mut self, prompt: &str) -> anyhow::Result<()> {
+    pub(crate) async fn ask(&mut self, prompt: &str) -> anyhow::Result<Stop> {
         anyhow::ensure!(!prompt.trim().is_empty(), "the prompt is empty");
         let request = RunRequest::new(OWNER, (), prompt).in_conversation(self.conversation);
         let run = self.agent.start(request).await?;
         self.conversation = Some(run.conversation());
+        self.attend(run, None).await
+    }
+
+    /// Stays with a run until it ends or cannot go on. One that is resumed has `earlier` events.
+    async fn attend(&mut self, run: RunHandle, earlier: Option<u64>) -> anyhow::Result<Stop> {
         let interrupted = self.interrupted.clone();
-        let followed = interrupted.run_until_cancelled(self.follow(&run)).await;
-        if !matches!(followed, Some(Ok(()))) {
-            run.cancel();
+        let followed = interrupted
+            .run_until_cancelled(self.follow(&run, earlier))
+            .await;
+        match followed {
+            Some(Ok(Stop::Waiting)) => {
+                self.agent.park().await;
+                return Ok(Stop::Waiting);
+            }
+            Some(Ok(_)) => {}
+            _ => run.cancel(),
         }
         // Even a cancelled run is awaited, so that its command has ended before we do.
         let answer = run.wait().await;
         followed.transpose()?;
-        Ok(self.screen.finish(answer?.text())?)
+        self.screen.finish(answer?.text())?;
+        Ok(Stop::Done)
     }
 
-    async fn follow(&mut self, run: &RunHandle) -> anyhow::Result<()> {
+    async fn follow(&mut self, run: &RunHandle, earlier: Option<u64>) -> anyhow::Result<Stop> {
         let mut updates = run.events();
         while let Some(update) = updates.next().await {
-            self.screen.show(&update)?;
-            if let Update::Event(event) = update
-                && let EventKind::InteractionStarted { approval, .. } = event.kind
-            {
-                self.decide(approval).await?;
+            let Update::Event(event) = &update else {
+                self.screen.show(&update)?;
+                continue;
+            };
+            if Some(event.number) > earlier {
+                self.screen.show(&update)?;
+            }
+            let can_go_on = match event.kind {
+                EventKind::InteractionStarted { approval, .. } => {
+                    self.decide(approval, earlier.is_some()).await?
+                }
+                EventKind::UncertaintyStarted { uncertain, .. } => {
+                    self.is_resolved(uncertain).await?
+                }
+                _ => true,
+            };
+            if !can_go_on {
+                return Ok(Stop::Waiting);
             }
         }
-        Ok(())
+        Ok(Stop::Done)
     }
 
-    async fn decide(&mut self, approval: ApprovalId) -> anyhow::Result<()> {
+    /// Says whether the call is decided. With nobody to ask, only a resumed run is left waiting.
+    async fn decide(&mut self, approval: ApprovalId, is_resumed: bool) -> anyhow::Result<bool> {
         let decider = Decider::new(OWNER);
         let pending = self.agent.approvals(&decider).await?;
         let Some(call) = pending.iter().find(|call| call.id == approval) else {
-            return Ok(());
+            return Ok(true);
         };
         let decision = if self.allows_all {
             Decision::Approve
@@ -143,22 +195,51 @@ impl Session {
             self.screen.arguments(&call.arguments);
             keyboard::discard_typed_ahead()?;
             self.screen.prompt(&format!("Allow {}? [y/N] ", call.tool));
-            match keyboard::line()
-                .await?
-                .unwrap_or_default()
-                .to_lowercase()
-                .as_str()
-            {
+            let typed = keyboard::line().await?.unwrap_or_default();
+            match typed.to_lowercase().as_str() {
                 "y" | "yes" => Decision::Approve,
                 _ => Decision::Deny("the user said no".into()),
             }
+        } else if is_resumed {
+            self.screen
+                .note(&format!("{} waits for approval:", call.tool));
+            self.screen.arguments(&call.arguments);
+            self.screen
+                .note(&format!("assistant approve {approval} [--deny]"));
+            return Ok(false);
         } else {
             self.screen
                 .note("  there is no terminal to ask on; --yes allows changes");
             Decision::Deny("nobody is there to approve it".into())
         };
-        self.agent.decide(&decider, &approval, decision).await?;
-        Ok(())
+        match self.agent.decide(&decider, &approval, decision).await {
+            Err(error) if error.kind() == RunErrorKind::Closed => {
+                self.screen
+                    .note("  too late: it had expired, or been decided elsewhere");
+            }
+            decided => decided?,
+        }
+        Ok(true)
+    }
+
+    /// Not even `--yes` answers this, since only a look at the world can.
+    async fn is_resolved(&mut self, id: UncertainId) -> anyhow::Result<bool> {
+        let calls = self.agent.uncertain(&Decider::new(OWNER)).await?;
+        let Some(call) = calls.iter().find(|call| call.id == id) else {
+            return Ok(true);
+        };
+        self.screen.note(&format!(
+            "{} was interrupted, so its outcome is uncertain:",
+            call.tool
+        ));
+        self.screen.arguments(&call.arguments);
+        self.screen
+            .note("It will not run again. Check what it did, and then say so with one of:");
+        self.screen
+            .note(&format!("assistant resolve {id} --happened"));
+        self.screen
+            .note(&format!("assistant resolve {id} --did-not-happen"));
+        Ok(false)
     }
 }
 

@@ -42,6 +42,7 @@ impl Workspace {
     }
 
     pub(super) fn entries(&self, path: &Path) -> Result<Vec<(OsString, FileType)>, FileError> {
+        self.keep_out_of_journals(path)?;
         let mut entries = Vec::new();
         for entry in self.folder.read_dir(path)? {
             let entry = entry?;
@@ -52,6 +53,7 @@ impl Workspace {
     }
 
     pub(super) fn excerpt(&self, path: &Path, limit: usize) -> Result<Excerpt, FileError> {
+        self.keep_out_of_journals(path)?;
         // Opening a pipe would wait for a writer.
         if !self.folder.metadata(path)?.is_file() {
             return Err(FileError::NotAFile);

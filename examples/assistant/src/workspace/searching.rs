@@ -23,7 +23,10 @@ impl Workspace {
                 break;
             }
             let is_complete = match is_folder {
-                true => self.push_children(&path, &mut pending).is_ok(),
+                true => matches!(
+                    self.push_children(&path, &mut pending),
+                    Ok(()) | Err(FileError::Journal)
+                ),
                 false => self.search_file(&path, &pattern, &mut lines),
             };
             incomplete += usize::from(!is_complete);

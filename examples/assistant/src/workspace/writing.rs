@@ -42,6 +42,7 @@ impl Workspace {
 
     /// Where the text goes, and the permissions of what is there now.
     fn destination(&self, path: &Path) -> Result<(PathBuf, Option<Permissions>), FileError> {
+        self.keep_out_of_journals(path)?;
         // Past a folder that is missing, there is no telling where `..` or a link would lead.
         let is_doubtful = || {
             path.components().any(|part| part == Component::ParentDir)

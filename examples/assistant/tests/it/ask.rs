@@ -133,6 +133,14 @@ async fn with_no_model_it_says_how_to_get_one() {
 }
 
 #[tokio::test]
+async fn the_working_folder_gives_no_settings() {
+    let folder = Folder::new().with("application.toml", "[assistant]\nprovider = \"other\"");
+    let mock = Mock::start([text("Hello.")]).await;
+    let finished = run(assistant(&folder, &mock.url).args(["ask", "Go"])).await;
+    assert_eq!((finished.code, &*finished.stdout), (Some(0), "Hello.\n"));
+}
+
+#[tokio::test]
 async fn mistakes_are_named() {
     let (folder, mock) = (Folder::new(), Mock::start([]).await);
     let mut said = String::new();
@@ -141,6 +149,9 @@ async fn mistakes_are_named() {
         &["ask", " "],
         &["--set", "assistant.provider=other", "chat"],
         &["serve"],
+        &["show", "f"],
+        &["approve", ""],
+        &["resolve", "f"],
     ] {
         let finished = run(assistant(&folder, &mock.url).args(arguments)).await;
         said += &format!(
@@ -164,7 +175,21 @@ async fn mistakes_are_named() {
         ERROR assistant: invalid setting `assistant.provider` (--set): expected one of `openai`, `anthropic`
 
         ["serve"] gives Some(1)
-        ERROR assistant: run failed bean=commands module=assistant::cli cause="`oidc.issuer` is required: set SPICE_OIDC_ISSUER to the provider's URL, or, on your own machine, SPICE_OIDC_DEVELOPMENT=true"
+        error: `oidc.issuer` is required: set SPICE_OIDC_ISSUER to the provider's URL, or, on your own machine, SPICE_OIDC_DEVELOPMENT=true
+
+        ["show", "f"] gives Some(1)
+        error: no run has the id `f`
+
+        ["approve", ""] gives Some(1)
+        error: no call to approve has the id ``
+
+        ["resolve", "f"] gives Some(2)
+        error: the following required arguments were not provided:
+          <--happened [<RESULT>]|--did-not-happen>
+
+        Usage: assistant resolve <--happened [<RESULT>]|--did-not-happen> <ID>
+
+        For more information, try '--help'.
 
     "#]].assert_eq(&said);
 }

@@ -49,6 +49,7 @@ impl Folder {
     ) -> Application {
         let mut builder = Application::builder()
             .set("assistant.workspace", self.path("").to_str().unwrap())
+            .set("assistant.data-dir", self.path("../data").display())
             .overrides(|beans| beans.model.set(Arc::new(model)))
             .passive();
         for (key, value) in settings {

@@ -252,3 +252,35 @@ async fn bad_requests_are_refused_and_a_missing_model_is_explained() {
             .starts_with("Start a local model")
     );
 }
+
+#[tokio::test]
+async fn a_caller_has_a_limit_of_open_runs() {
+    let folder = Folder::new();
+    let application = serve(&folder).await;
+    let (ada, prompt) = (User::new(&application, "ada"), json!({"prompt": "Write"}));
+    for _ in 0..16 {
+        ada.start(prompt.clone()).await;
+    }
+    assert_eq!(ada.post("/runs", prompt.clone()).await.status(), 429);
+    User::new(&application, "bob").start(prompt).await;
+}
+
+#[tokio::test]
+async fn an_approval_outlives_its_server() {
+    let folder = Folder::new();
+    let first = serve(&folder).await;
+    let (run, approval) = User::new(&first, "ada").start_until_asked().await;
+    first.components().agent.get().park().await;
+    first.stop().await.unwrap();
+
+    let second = serve(&folder).await;
+    let ada = User::new(&second, "ada");
+    assert_eq!(
+        ada.post(&approval, json!({"approve": true})).await.status(),
+        204
+    );
+    timeout(PATIENCE, ada.get(&format!("{run}/events")))
+        .await
+        .unwrap();
+    assert_eq!(folder.text("new.txt").unwrap(), "hello");
+}

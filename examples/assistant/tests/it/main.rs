@@ -6,8 +6,13 @@ mod commands;
 mod files;
 mod folder;
 mod http;
+#[cfg(unix)]
+mod journal;
+mod mcp;
 mod mock;
 mod program;
 mod real_model;
+#[cfg(unix)]
+mod recovery;
 #[cfg(unix)]
 mod terminal;

@@ -12,6 +12,9 @@ pub(crate) struct Mock {
 }
 
 impl Mock {
+    /// A reply that never comes.
+    pub(crate) const SILENCE: &str = "";
+
     /// Gives the first reply to a history with no reply, the second to one with one, and so on.
     pub(crate) async fn start(replies: impl Into<Vec<String>>) -> Self {
         let (replies, latest) = (replies.into(), Arc::<Mutex<Vec<Value>>>::default());
@@ -22,10 +25,11 @@ impl Mock {
             let turn = messages
                 .iter()
                 .filter(|message| message["role"] == "assistant");
-            (
-                [("content-type", "text/event-stream")],
-                replies[turn.count()].clone(),
-            )
+            let reply = replies[turn.count()].clone();
+            if reply == Self::SILENCE {
+                std::future::pending::<()>().await;
+            }
+            ([("content-type", "text/event-stream")], reply)
         };
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());

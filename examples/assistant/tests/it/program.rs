@@ -20,6 +20,7 @@ pub(crate) fn assistant(folder: &Folder, url: &str) -> Command {
         .current_dir(folder.path(""))
         .env("SPICE_OPENAI_BASE_URL", format!("{url}/v1"))
         .env("SPICE_ANTHROPIC_BASE_URL", url)
+        .env("SPICE_ASSISTANT_DATA_DIR", folder.path("../data"))
         .env("SPICE_HTTP_ADDRESS", "127.0.0.1:0")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())

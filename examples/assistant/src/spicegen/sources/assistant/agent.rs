@@ -27,7 +27,8 @@ pub(crate) fn agent(beans: &mut Components, assembly: &mut Assembly) -> Result<(
             ("search".to_owned(), beans.search_as_tool.get()),
             ("write_file".to_owned(), beans.write_file_as_tool.get()),
         ]);
-        let outcome = crate::agent::agent(stack, model, tools);
+        let mcp_tools: Arc<spicekit_mcp::McpTools> = beans.mcp_tools.get();
+        let outcome = crate::agent::agent(stack, model, tools, mcp_tools);
         let bean = outcome.map_err(|error| cause!(error))?;
         beans.agent.provide(Arc::new(bean));
     }
@@ -45,6 +46,19 @@ pub(crate) async fn model(beans: &mut Components, assembly: &mut Assembly) -> Re
         let outcome = crate::agent::model(settings, openai, anthropic).await;
         let bean = outcome.map_err(|error| cause!(error))?;
         beans.model.provide(bean);
+    }
+    Ok(())
+}
+
+/// Builds `assistant::agent::servers`.
+pub(crate) fn servers(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
+    let (name, module) = ("servers", "assistant::agent");
+    let symbol = "spice:symbol:v1|function|16:assistant::agent|0:|7:servers";
+    if assembly.begin(&beans.servers, name, symbol, module) {
+        let file: &crate::cli::McpFile = beans.mcp_file.borrowed();
+        let outcome = crate::agent::servers(file);
+        let bean = outcome.map_err(|error| cause!(error))?;
+        beans.servers.provide(Arc::new(bean));
     }
     Ok(())
 }
@@ -78,7 +92,13 @@ pub(crate) fn ai_runtime(beans: &mut Components, assembly: &mut Assembly) -> Res
     if assembly.begin(&beans.ai_runtime, name, symbol, module) {
         let definition: Arc<spicekit::stack::Definition> = beans.ai_definition.get();
         let address: Arc<spicekit::stack::Address> = beans.ai_address.get();
-        let outcome = spicekit::stack::wiring::runtime(assembly, &definition, &address, vec![]);
+        let mcp_connections: Arc<dyn spicekit::stack::Resource> = beans.resource.get();
+        let outcome = spicekit::stack::wiring::runtime(
+            assembly,
+            &definition,
+            &address,
+            vec![("mcp_connections", mcp_connections)],
+        );
         let bean = outcome.map_err(|error| cause!(error))?;
         beans.ai_runtime.provide(Arc::new(bean));
     }
@@ -92,8 +112,42 @@ pub(crate) fn ai_stack(beans: &mut Components, assembly: &mut Assembly) {
     if assembly.begin(&beans.ai_stack, name, symbol, module) {
         let definition: Arc<spicekit::stack::Definition> = beans.ai_definition.get();
         let address: Arc<spicekit::stack::Address> = beans.ai_address.get();
+        let journal_extension: Arc<dyn spicekit::agent::AgentExtension> =
+            beans.journal_extension.get();
+        let mcp_extension: Arc<spicekit_mcp::McpExtension> = beans.mcp_extension.get();
+        let mcp_extension_2: Arc<dyn spicekit::agent::AgentExtension> =
+            beans.mcp_extension_as_agent_extension.get();
         let handle = spicekit::stack::wiring::stack(&definition, &address);
+        let handle = handle.extension::<dyn spicekit::agent::AgentExtension>(
+            "journal",
+            "journal_extension",
+            journal_extension,
+        );
+        let handle =
+            handle.extension::<spicekit_mcp::McpExtension>("mcp", "mcp_extension", mcp_extension);
+        let handle = handle.extension::<dyn spicekit::agent::AgentExtension>(
+            "mcp",
+            "mcp_extension",
+            mcp_extension_2,
+        );
         let bean = handle.finish::<crate::agent::Ai>();
         beans.ai_stack.provide(Arc::new(bean));
     }
+}
+
+/// Builds `assistant::agent::Ai::mcp_installed`.
+pub(crate) fn ai_mcp_installed(
+    beans: &mut Components,
+    assembly: &mut Assembly,
+) -> Result<(), Cause> {
+    let (name, module) = ("ai_mcp_installed", "assistant::agent");
+    let symbol = "spice:symbol:v1|type|16:assistant::agent|2:Ai|13:mcp_installed";
+    if assembly.begin(&beans.ai_mcp_installed, name, symbol, module) {
+        let definition: Arc<spicekit::stack::Definition> = beans.ai_definition.get();
+        let address: Arc<spicekit::stack::Address> = beans.ai_address.get();
+        let outcome = spicekit::stack::wiring::installed(&definition, "mcp", &address);
+        let bean = outcome.map_err(|error| cause!(error))?;
+        beans.ai_mcp_installed.provide(Arc::new(bean));
+    }
+    Ok(())
 }

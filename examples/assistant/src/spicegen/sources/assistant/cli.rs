@@ -16,14 +16,25 @@ pub(crate) fn commands(beans: &mut Components, assembly: &mut Assembly) {
     let symbol = "spice:symbol:v1|type|14:assistant::cli|0:|8:Commands";
     if assembly.begin(&beans.commands, name, symbol, module) {
         let agent: spicekit::agent::Agent = Clone::clone(beans.agent.borrowed());
+        let archive: Arc<crate::terminal::archive::Archive> = beans.archive.get();
         let settings: Arc<crate::settings::AssistantSettings> = beans.assistant_settings.get();
         let sign_in: Arc<crate::http::sign_in::SignIn> = beans.sign_in.get();
-        let bean = crate::cli::Commands::spice_new(agent, settings, sign_in);
+        let bean = crate::cli::Commands::spice_new(agent, archive, settings, sign_in);
         let bean = Arc::new(bean);
         assembly.runner(Arc::clone(&bean), |bean, host| async move {
             let outcome = crate::cli::Commands::run(&bean, host.clone()).await;
             outcome.map_err(|error| cause!(error))
         });
         beans.commands.provide(bean);
+    }
+}
+
+/// Builds `assistant::cli::mcp_file`.
+pub(crate) fn mcp_file(beans: &mut Components, assembly: &mut Assembly) {
+    let (name, module) = ("mcp_file", "assistant::cli");
+    let symbol = "spice:symbol:v1|function|14:assistant::cli|0:|8:mcp_file";
+    if assembly.begin(&beans.mcp_file, name, symbol, module) {
+        let bean = crate::cli::mcp_file();
+        beans.mcp_file.provide(Arc::new(bean));
     }
 }

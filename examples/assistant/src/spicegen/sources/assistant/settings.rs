@@ -15,6 +15,14 @@ pub(crate) const ASSISTANT_WORKSPACE: Setting = Setting {
     ..Setting::DEFAULT
 };
 
+pub(crate) const ASSISTANT_DATA_DIR: Setting = Setting {
+    key: "assistant.data-dir",
+    variable: "SPICE_ASSISTANT_DATA_DIR",
+    type_name: "Option<PathBuf>",
+    about: "The folder for the journals of runs. Without it, one in the user's data folder.",
+    ..Setting::DEFAULT
+};
+
 pub(crate) const ASSISTANT_PROVIDER: Setting = Setting {
     key: "assistant.provider",
     variable: "SPICE_ASSISTANT_PROVIDER",
@@ -47,11 +55,13 @@ pub(crate) fn assistant_settings(
     binder: &mut Binder<'_>,
 ) -> Option<crate::settings::AssistantSettings> {
     let workspace = binder.value(&ASSISTANT_WORKSPACE);
+    let data_dir = binder.value(&ASSISTANT_DATA_DIR);
     let provider = binder.value(&ASSISTANT_PROVIDER);
     let command_timeout = binder.value(&ASSISTANT_COMMAND_TIMEOUT);
     let command_variables = binder.value(&ASSISTANT_COMMAND_VARIABLES);
     Some(crate::settings::AssistantSettings::spice_new(
         workspace?,
+        data_dir?,
         provider?,
         command_timeout?,
         command_variables?,

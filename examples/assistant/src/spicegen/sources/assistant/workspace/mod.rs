@@ -16,7 +16,8 @@ pub(crate) fn workspace(beans: &mut Components, assembly: &mut Assembly) -> Resu
     let symbol = "spice:symbol:v1|type|20:assistant::workspace|0:|9:Workspace";
     if assembly.begin(&beans.workspace, name, symbol, module) {
         let settings: &crate::settings::AssistantSettings = beans.assistant_settings.borrowed();
-        let outcome = crate::workspace::Workspace::new(settings);
+        let journals: &crate::journal::JournalFolder = beans.journal_folder.borrowed();
+        let outcome = crate::workspace::Workspace::new(settings, journals);
         let bean = outcome.map_err(|error| cause!(error))?;
         beans.workspace.provide(Arc::new(bean));
     }
