@@ -257,6 +257,7 @@ impl<C> AgentBuilder<C> {
             redeploy: self.redeploy,
             resolvers: self.resolvers,
             live: Mutex::default(),
+            is_closing: false.into(),
         };
         Ok(Agent {
             parts: Arc::new(parts),

@@ -13,7 +13,7 @@ mod toolbox;
 use std::{
     fmt,
     marker::PhantomData,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, atomic::AtomicBool},
 };
 
 pub(crate) use binding::matches_pattern;
@@ -57,6 +57,8 @@ pub(crate) struct AgentParts {
     pub(crate) resolvers: Resolvers,
     /// The runs that this process drives.
     pub(crate) live: Mutex<FxHashMap<RunId, Arc<LiveRun>>>,
+    /// [`Agent::serve`] has been told to shut down. The lock of `live` orders this with new runs.
+    pub(crate) is_closing: AtomicBool,
 }
 
 impl<C: Serialize + DeserializeOwned + Send + Sync + 'static> Agent<C> {

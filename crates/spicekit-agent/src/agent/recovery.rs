@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
     time::{Duration, SystemTime},
 };
 
@@ -45,8 +45,9 @@ impl<C: DeserializeOwned + Send + Sync + 'static> Agent<C> {
     }
 
     /// Adopts this agent's runs that have no live holder until `shutdown`, and then
-    /// [parks](Self::park).
+    /// [parks](Self::park). A run that starts here after that is stored, and parked at once.
     pub async fn serve(&self, shutdown: CancellationToken) {
+        self.parts.is_closing.store(false, Ordering::Relaxed);
         let mut tried = HashMap::new();
         while let Some(due) = shutdown
             .run_until_cancelled(self.due_runs(&mut tried))
@@ -66,6 +67,7 @@ impl<C: DeserializeOwned + Send + Sync + 'static> Agent<C> {
                 break;
             }
         }
+        self.parts.is_closing.store(true, Ordering::Relaxed);
         self.park().await;
     }
 
@@ -78,6 +80,8 @@ impl<C: DeserializeOwned + Send + Sync + 'static> Agent<C> {
         let (now, listed) = (Instant::now(), HashSet::<RunId>::from_iter(runs.clone()));
         let live = lock(&self.parts.live);
         tried.retain(|run, it| listed.contains(run) || live.contains_key(run) || now < it.until);
+        // One that still has a driver here cannot be tried yet, so its pause must not grow.
+        runs.retain(|run| !live.contains_key(run));
         runs.retain(|run| {
             let backoff = tried.entry(*run).or_insert(Backoff {
                 until: now,

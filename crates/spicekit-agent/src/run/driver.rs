@@ -5,7 +5,11 @@
 //! it was cancelled, or leaves it as it is, if it was parked. A run whose journal fails is left as
 //! it is too. A run that is left is released, so that any holder can resume it.
 
-use std::{panic::AssertUnwindSafe, sync::Arc, time::SystemTime};
+use std::{
+    panic::AssertUnwindSafe,
+    sync::{Arc, atomic::Ordering},
+    time::SystemTime,
+};
 
 use futures_util::FutureExt;
 use serde::Serialize;
@@ -57,6 +61,10 @@ impl Driver {
         let live = Arc::new(LiveRun::new(cancellation));
         live.advance_to(state.records());
         lock(&agent.live).insert(state.header().id, Arc::clone(&live));
+        // A request that is still draining may start a run, which the exit would cut off.
+        if agent.is_closing.load(Ordering::Relaxed) {
+            live.park();
+        }
         Self {
             agent,
             state,

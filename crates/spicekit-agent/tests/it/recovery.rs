@@ -1,6 +1,6 @@
 //! Runs whose holder crashes, or whose journal fails.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde_json::json;
 use spicekit_agent::{ReplaySafety::*, *};
@@ -201,6 +201,58 @@ async fn a_redeploy_is_refused_by_name_unless_the_policy_and_the_pending_tools_a
     agent.resume(&ann(), &id).await.unwrap();
     assert_eq!(outcomes(&agent).await, [CallOutcome::Denied]);
     assert_eq!(store.read(id, 3).await.unwrap()[0].name(), "redeployed");
+    assert!(log.entries().is_empty());
+}
+
+#[tokio::test]
+async fn a_run_whose_plan_is_gone_is_refused_unless_the_policy_takes_the_current_one() {
+    let (store, log) = (MemoryJournal::default(), Log::default());
+    let agent = |revision, policy, crashes_at| {
+        let tools = BTreeMap::from([("pay".to_owned(), log.tool("pay", Unsafe))]);
+        let source = StaticToolPlanSource::new(Dispatcher::new(tools).unwrap());
+        calling(&["pay"])
+            .tool_source(Arc::new(source.with_revision(revision)))
+            .bind_all()
+            .permissions(Permissions::allow_all())
+            .on_redeploy(policy)
+            .journal(crashing_at(&store, crashes_at))
+            .build()
+            .unwrap()
+    };
+    let crashed = agent("old", Redeploy::Refuse, 4).run(request()).await;
+    let id = crashed.unwrap_err().run().unwrap();
+    let refusal = agent("new", Redeploy::Refuse, 0).resume(&ann(), &id).await;
+    assert_eq!(refusal.unwrap_err().changes(), [Change::Plan]);
+    assert_eq!(store.unclaimed("test").await.unwrap(), [id]);
+    assert!(log.entries().is_empty());
+
+    let lenient = agent("new", Redeploy::ContinueIfToolsUnchanged, 0);
+    lenient.resume(&ann(), &id).await.unwrap();
+    assert_eq!(outcomes(&lenient).await, [CallOutcome::Completed]);
+    let state = RunState::replay(&store.read(id, 0).await.unwrap()).unwrap();
+    assert!(state.header().plan.id.as_str().ends_with("-new"));
+}
+
+#[tokio::test]
+async fn a_context_of_another_type_is_refused_under_any_policy_and_can_be_cancelled() {
+    let (store, log) = (MemoryJournal::default(), Log::default());
+    let crashed = payer(&log, crashing_at(&store, 4)).build().unwrap();
+    let id = crashed.run(request()).await.unwrap_err().run().unwrap();
+    let changed = Agent::<u32>::builder("test")
+        .model(Arc::new(ScriptedModel::new([Reply::text("done")])))
+        .tool(log.tool("pay", Unsafe))
+        .on_redeploy(Redeploy::ContinueIfToolsUnchanged)
+        .journal(crashing_at(&store, 0))
+        .build()
+        .unwrap();
+    let refusal = changed.resume(&ann(), &id).await.unwrap_err();
+    assert_eq!(
+        (refusal.kind(), refusal.changes()),
+        (RunErrorKind::Refused, &[Change::Context][..])
+    );
+    changed.cancel(&ann(), &id).await.unwrap();
+    let ended = changed.resume(&ann(), &id).await.unwrap().wait().await;
+    assert_eq!(ended.unwrap_err().failure(), Some(Failure::Cancelled));
     assert!(log.entries().is_empty());
 }
 

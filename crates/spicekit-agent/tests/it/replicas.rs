@@ -59,6 +59,21 @@ async fn parking_finishes_a_write_drops_a_read_and_the_stream_follows_the_run() 
     }
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_run_that_starts_during_the_shutdown_is_left_for_the_next_to_serve() {
+    let log = Log::default();
+    let agent = calling(&["pay"]).tool(log.tool("pay", Unsafe));
+    let agent = agent.permissions(Permissions::allow_all()).build().unwrap();
+    let (shutdown, serving) = serve(&agent);
+    shutdown.cancel();
+    serving.await.unwrap();
+    let late = agent.run(request()).await.unwrap_err();
+    assert_eq!(late.kind(), RunErrorKind::Parked);
+    assert!(log.entries().is_empty());
+    serve(&agent);
+    assert_eq!(outcomes(&agent).await, [Completed]);
+}
+
 #[tokio::test]
 async fn what_is_sent_to_a_parked_run_counts_when_it_resumes() {
     for (cancels, outcome) in [(false, Completed), (true, Cancelled)] {
