@@ -125,10 +125,15 @@ pub(super) fn build_benchmarks() -> Result<PathBuf> {
         .context("could not build the benchmarks")
 }
 
-/// Builds the one program that `selection` picks, and gives its path.
 fn build_release(workspace: &Path, selection: &str) -> Result<PathBuf> {
+    build(workspace, &["--release", selection])
+}
+
+/// Builds the one program that `arguments` pick, and gives its path.
+pub(super) fn build(workspace: &Path, arguments: &[&str]) -> Result<PathBuf> {
     let output = Command::new(env!("CARGO"))
-        .args(["build", "--release", selection])
+        .arg("build")
+        .args(arguments)
         .arg("--message-format=json-render-diagnostics")
         .current_dir(workspace)
         .stderr(Stdio::inherit())

@@ -9,6 +9,7 @@ mod generate_check;
 mod generated_lines;
 mod harness;
 mod http;
+mod journal_growth;
 mod report;
 mod sampling;
 mod scaling;
@@ -33,6 +34,7 @@ const ROWS: &[Row] = &[
     ("http", http::run),
     ("agent", agent::run),
     ("agent-memory", agent_memory::run),
+    ("journal-growth", journal_growth::run),
 ];
 
 #[derive(clap::Args)]
