@@ -177,6 +177,7 @@ impl Activities {
             approvals,
             intent,
             needs_intent,
+            may_have_had_effect,
         } = input;
         let Some((tools, caller)) = self.steps.unchanged(&header).await else {
             return Ok(Returned::Changed);
@@ -209,7 +210,8 @@ impl Activities {
                 cause: error.to_string(),
                 // A lost attempt may have had the effect that this one has not.
                 uncertain: error.is_uncertain()
-                    || (is_repeat && needs_intent && error.is_cancelled()),
+                    || may_have_had_effect
+                    || (is_repeat && needs_intent),
             },
         };
         Ok(if fits(&returned) {

@@ -203,16 +203,18 @@ impl<C: Serialize + DeserializeOwned + Send + Sync + 'static> TemporalAgent<C> {
         by: &Decider,
         content: ReplyContent,
     ) -> Result<(), TemporalError> {
+        let words = match &content {
+            ReplyContent::Decision(_, Decision::Deny(text))
+            | ReplyContent::Outcome(_, Outcome::Happened(text)) => text.len(),
+            _ => 0,
+        };
         let reply = Reply {
             by: by.clone(),
             content,
         };
-        let record = self
-            .queue
-            .read(run)
-            .await?
-            .record_of(reply.clone(), SystemTime::now())?;
-        if !fits(&record) {
+        let ledger = self.queue.read(run).await?;
+        let record = ledger.record_of(reply.clone(), SystemTime::now())?;
+        if words > ledger.state.header().limits.payload_bytes || !fits(&record) {
             return Err(RunErrorKind::Failed(Failure::PayloadLimit).into());
         }
         let handle = self.queue.handle(run).await?;

@@ -115,7 +115,12 @@ impl Queue {
             .buffered(CONCURRENT_READS)
             .boxed();
         let mut records: Vec<Record> = Vec::new();
-        while let Some(mut ledger) = earlier.try_next().await? {
+        while let Some(read) = earlier.next().await {
+            let mut ledger = match read {
+                // The namespace's retention has removed it, which must not stop a run that is open.
+                Err(error) if error.kind() == Some(RunErrorKind::NotFound) => continue,
+                read => read?,
+            };
             ledger.close();
             records.extend(ledger.records);
         }
@@ -143,14 +148,25 @@ impl Queue {
                 );
             }
         }
-        let ledgers = stream::iter(runs)
-            .map(|run| self.read(run))
-            .buffered(CONCURRENT_READS);
-        ledgers
-            .map_ok(|ledger| ledger.state)
-            .boxed()
-            .try_collect()
-            .await
+        let mut reads = stream::iter(runs)
+            .map(|run| async move { (run, self.read(run).await) })
+            .buffered(CONCURRENT_READS)
+            .boxed();
+        let (mut states, mut failure) = (Vec::new(), None);
+        while let Some((run, read)) = reads.next().await {
+            match read {
+                Ok(ledger) => states.push(ledger.state),
+                Err(error) => {
+                    tracing::warn!(%run, %error, "a waiting run cannot be read");
+                    failure = Some(error);
+                }
+            }
+        }
+        // One bad run must not hide the others, and an outage must not look like an empty list.
+        match failure {
+            Some(error) if states.is_empty() => Err(error),
+            _ => Ok(states),
+        }
     }
 }
 

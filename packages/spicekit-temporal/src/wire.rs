@@ -83,6 +83,8 @@ pub(crate) struct Call {
     pub(crate) intent: Intent,
     /// Whether the workflow must record the intent before the tool starts.
     pub(crate) needs_intent: bool,
+    /// Whether an earlier activity started the tool.
+    pub(crate) may_have_had_effect: bool,
 }
 
 /// One activity's wish to start a tool.

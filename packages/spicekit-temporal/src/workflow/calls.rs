@@ -69,6 +69,7 @@ impl Driver<'_> {
                 needs_intent: tool.is_some_and(|tool| {
                     tool.effect == Effect::Mutating || tool.replay == ReplaySafety::Unsafe
                 }),
+                may_have_had_effect: call.may_have_had_effect(),
                 header,
                 call: call.call().clone(),
                 approvals: call.approvals().to_vec(),
