@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+spicekit::module! {}
+
 /// An amount in cents.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]

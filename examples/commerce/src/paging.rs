@@ -3,6 +3,8 @@
 use garde::Validate;
 use serde::{Deserialize, Serialize};
 
+spicekit::module! {}
+
 /// Which part of a list to return.
 #[derive(Debug, Clone, Copy, Hash, Deserialize, Validate)]
 #[serde(default)]

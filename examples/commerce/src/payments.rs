@@ -7,6 +7,8 @@ use spicekit::{HealthCheck, HealthFuture, prelude::*};
 
 use crate::money::Cents;
 
+spicekit::module! { allowed_dependencies = [crate::money] }
+
 /// The settings under `[payments]`.
 #[config(prefix = "payments")]
 pub struct PaymentSettings {

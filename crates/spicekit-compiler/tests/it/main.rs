@@ -4,6 +4,7 @@ mod defaults;
 mod graph_properties;
 mod harness;
 mod limits;
+mod modules;
 mod mutations;
 mod openapi;
 mod random_graph;

@@ -21,6 +21,8 @@ pub use self::{
     stock::{Stock, StockChanged},
 };
 
+spicekit::module! { allowed_dependencies = [crate::money, crate::paging] }
+
 /// The settings under `[inventory]`.
 #[config(prefix = "inventory")]
 pub struct InventorySettings {

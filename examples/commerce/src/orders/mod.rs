@@ -16,6 +16,10 @@ pub use self::{
 };
 use crate::{inventory::Item, money::Cents};
 
+spicekit::module! {
+    allowed_dependencies = [crate::inventory, crate::money, crate::paging, crate::payments]
+}
+
 /// What a customer asks for.
 #[derive(Debug, Deserialize, Validate)]
 #[serde(deny_unknown_fields)]

@@ -8,6 +8,8 @@ use crate::{
     money::{Cents, Overflow},
 };
 
+spicekit::named_interface!("pricing");
+
 /// One step from the sum of the prices to the amount that is charged.
 pub trait PricingRule: Send + Sync {
     /// Returns the new total, given the total after the earlier rules.

@@ -37,18 +37,21 @@ spicekit::wiring::guard! {
         "inventory/audit.rs" "65f24e54f359152e";
         "inventory/catalog.rs" "27f567438d0701bc";
         "inventory/deliveries.rs" "842a0c6e7c507c97";
-        "inventory/mod.rs" "fa3db9f62073f859";
+        "inventory/mod.rs" "a0b0d2fdb7c45f8a";
         "inventory/reservations.rs" "71d8b601f121d430";
         "inventory/stock.rs" "de39d6b8d2fc08f9";
+        "money.rs" "5813d95070da3413";
         "orders/checkout.rs" "af8f23924ba561c0";
         "orders/controller.rs" "68473bedd7a3e40d";
-        "orders/pricing.rs" "3db149b1def71ef4";
+        "orders/mod.rs" "d200ca94eb104d84";
+        "orders/pricing.rs" "d1cb5a90d17d6ed5";
         "orders/receipts.rs" "90cb22dc87a3bc78";
-        "payments.rs" "0c26fe7752f7497b";
+        "paging.rs" "9392fa0990293279";
+        "payments.rs" "c13d2c574a831e1f";
         "platform.rs" "f0faa3689edd21b5";
         "schema.rs" "2eff4319a6609660";
     }
     crate "src/main.rs" {
-        "main.rs" "c281c2accec8cc57";
+        "main.rs" "6c34706310479108";
     }
 }

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use spicekit::web::{Actuator, Http, Management, Server};
+use spicekit::web::{Actuator, DeclaredModule, Http, Management, Server};
 use spicekit::wiring::{Assembly, Cause};
 
 use crate::spicegen::Components;
@@ -26,6 +26,7 @@ pub(super) fn install(beans: &Components, assembly: &mut Assembly) -> Result<Htt
         Actuator::Info,
         Actuator::Liveness,
         Actuator::Metrics,
+        Actuator::Modules,
         Actuator::Openapi,
         Actuator::Readiness,
     ];
@@ -36,6 +37,61 @@ pub(super) fn install(beans: &Components, assembly: &mut Assembly) -> Result<Htt
     ]);
     let management = management.health_checks(checks);
     let management = management.openapi(include_str!("artifacts/openapi.json"));
+    const MODULE_0: DeclaredModule = DeclaredModule {
+        id: "commerce::inventory",
+        interfaces: &[],
+        allowed_dependencies: &["commerce::money", "commerce::paging"],
+        beans: &[
+            "auditor",
+            "catalog",
+            "catalog_cache",
+            "catalog_controller",
+            "delivery_controller",
+            "inventory_settings",
+            "release",
+            "reservations",
+            "stock",
+            "stock_changed_publisher",
+        ],
+    };
+    const MODULE_1: DeclaredModule = DeclaredModule {
+        id: "commerce::money",
+        interfaces: &[],
+        allowed_dependencies: &[],
+        beans: &[],
+    };
+    const MODULE_2: DeclaredModule = DeclaredModule {
+        id: "commerce::orders",
+        interfaces: &["pricing"],
+        allowed_dependencies: &[
+            "commerce::inventory",
+            "commerce::money",
+            "commerce::paging",
+            "commerce::payments",
+        ],
+        beans: &[
+            "bulk_discount",
+            "checkout",
+            "mailer",
+            "order_controller",
+            "send_receipt",
+            "shipping",
+        ],
+    };
+    const MODULE_3: DeclaredModule = DeclaredModule {
+        id: "commerce::paging",
+        interfaces: &[],
+        allowed_dependencies: &[],
+        beans: &[],
+    };
+    const MODULE_4: DeclaredModule = DeclaredModule {
+        id: "commerce::payments",
+        interfaces: &[],
+        allowed_dependencies: &["commerce::money"],
+        beans: &["card_processor", "invoice_processor", "payment_settings"],
+    };
+    let modules = &[MODULE_0, MODULE_1, MODULE_2, MODULE_3, MODULE_4];
+    let management = management.modules(modules);
     server.management(management);
     server.route(super::routes::catalog_controller_list_f0f352::route(beans));
     server.route(super::routes::delivery_controller_receive_930402::route(

@@ -33,6 +33,26 @@ fn the_endpoints_describe_the_running_shop() {
 }
 
 #[test]
+fn modules_are_listed_and_label_the_metrics() {
+    let server = Server::start(&[]);
+    assert_eq!(
+        ask(&server, "modules").1["modules"][4],
+        json!({
+            "id": "commerce::payments",
+            "interfaces": [],
+            "allowed_dependencies": ["commerce::money"],
+            "beans": ["card_processor", "invoice_processor", "payment_settings"],
+        })
+    );
+    assert_eq!(server.shop.get("/catalog", "").status, 200);
+    let metrics = server.management.get("/actuator/metrics", "").body;
+    assert!(
+        metrics.contains(r#"module="commerce::inventory""#),
+        "{metrics}"
+    );
+}
+
+#[test]
 fn metrics_do_not_grow_with_the_paths_that_clients_make_up() {
     let server = Server::start(&[]);
     let series_after = |ids: std::ops::Range<u32>| {

@@ -33,5 +33,5 @@ pub(crate) fn route(beans: &Components) -> Route {
     let route = Route::new(Method::GET, "/catalog", handler);
     let symbol =
         "spice:symbol:v1|method|28:commerce::inventory::catalog|17:CatalogController|4:list";
-    route.owned_by(symbol, "commerce::inventory::catalog")
+    route.owned_by(symbol, "commerce::inventory")
 }

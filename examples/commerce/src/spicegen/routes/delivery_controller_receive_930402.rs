@@ -40,5 +40,5 @@ pub(crate) fn route(beans: &Components) -> Route {
     });
     let symbol =
         "spice:symbol:v1|method|31:commerce::inventory::deliveries|18:DeliveryController|7:receive";
-    route.owned_by(symbol, "commerce::inventory::deliveries")
+    route.owned_by(symbol, "commerce::inventory")
 }

@@ -41,5 +41,5 @@ pub(crate) fn route(beans: &Components) -> Route {
         ..Policy::AUTHENTICATED
     });
     let symbol = "spice:symbol:v1|method|28:commerce::orders::controller|15:OrderController|4:list";
-    route.owned_by(symbol, "commerce::orders::controller")
+    route.owned_by(symbol, "commerce::orders")
 }

@@ -26,5 +26,5 @@ pub(crate) fn route(beans: &Components) -> Route {
     });
     let symbol =
         "spice:symbol:v1|method|28:commerce::orders::controller|15:OrderController|5:place";
-    route.owned_by(symbol, "commerce::orders::controller")
+    route.owned_by(symbol, "commerce::orders")
 }

@@ -13,7 +13,7 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::inventory::audit::Auditor`.
 pub(crate) fn auditor(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("auditor", "commerce::inventory::audit");
+    let (name, module) = ("auditor", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|26:commerce::inventory::audit|0:|7:Auditor";
     if assembly.begin(&beans.auditor, name, symbol, module) {
         let settings: Arc<crate::inventory::InventorySettings> = beans.inventory_settings.get();

@@ -12,7 +12,7 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::inventory::catalog::Catalog`.
 pub(crate) fn catalog(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("catalog", "commerce::inventory::catalog");
+    let (name, module) = ("catalog", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|28:commerce::inventory::catalog|0:|7:Catalog";
     if assembly.begin(&beans.catalog, name, symbol, module) {
         let pool: spicekit_sql::sqlx::Pool<spicekit_sql::sqlx::Any> =
@@ -24,7 +24,7 @@ pub(crate) fn catalog(beans: &mut Components, assembly: &mut Assembly) {
 
 /// Builds `commerce::inventory::catalog::CatalogController`.
 pub(crate) fn catalog_controller(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("catalog_controller", "commerce::inventory::catalog");
+    let (name, module) = ("catalog_controller", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|28:commerce::inventory::catalog|0:|17:CatalogController";
     if assembly.begin(&beans.catalog_controller, name, symbol, module) {
         let catalog: Arc<crate::inventory::Catalog> = beans.catalog.get();
@@ -37,7 +37,7 @@ pub(crate) fn catalog_controller(beans: &mut Components, assembly: &mut Assembly
 
 /// Builds the handle of `commerce::inventory::catalog::CatalogController::list`.
 pub(crate) fn catalog_cache(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
-    let (name, module) = ("catalog_cache", "commerce::inventory::catalog");
+    let (name, module) = ("catalog_cache", "commerce::inventory");
     let symbol =
         "spice:symbol:v1|method|28:commerce::inventory::catalog|17:CatalogController|4:list";
     if assembly.begin(&beans.catalog_cache, name, symbol, module) {

@@ -12,7 +12,7 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::inventory::deliveries::DeliveryController`.
 pub(crate) fn delivery_controller(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("delivery_controller", "commerce::inventory::deliveries");
+    let (name, module) = ("delivery_controller", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|31:commerce::inventory::deliveries|0:|18:DeliveryController";
     if assembly.begin(&beans.delivery_controller, name, symbol, module) {
         let stock: Arc<crate::inventory::Stock> = beans.stock.get();

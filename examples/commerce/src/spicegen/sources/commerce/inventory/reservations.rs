@@ -12,7 +12,7 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::inventory::reservations::Reservations`.
 pub(crate) fn reservations(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("reservations", "commerce::inventory::reservations");
+    let (name, module) = ("reservations", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|33:commerce::inventory::reservations|0:|12:Reservations";
     if assembly.begin(&beans.reservations, name, symbol, module) {
         let pool: spicekit_sql::sqlx::Pool<spicekit_sql::sqlx::Any> =
@@ -27,7 +27,7 @@ pub(crate) fn reservations(beans: &mut Components, assembly: &mut Assembly) {
 
 /// Builds the handle of `commerce::inventory::reservations::Reservations::release`.
 pub(crate) fn release(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("release", "commerce::inventory::reservations");
+    let (name, module) = ("release", "commerce::inventory");
     let symbol =
         "spice:symbol:v1|method|33:commerce::inventory::reservations|12:Reservations|7:release";
     if assembly.begin(&beans.release, name, symbol, module) {

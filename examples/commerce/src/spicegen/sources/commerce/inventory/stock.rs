@@ -12,7 +12,7 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::inventory::stock::Stock`.
 pub(crate) fn stock(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("stock", "commerce::inventory::stock");
+    let (name, module) = ("stock", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|26:commerce::inventory::stock|0:|5:Stock";
     if assembly.begin(&beans.stock, name, symbol, module) {
         let settings: Arc<crate::inventory::InventorySettings> = beans.inventory_settings.get();
@@ -32,7 +32,7 @@ pub(crate) fn stock(beans: &mut Components, assembly: &mut Assembly) {
 
 /// Builds the handle of `commerce::inventory::stock::StockChanged`.
 pub(crate) fn stock_changed_publisher(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("stock_changed_publisher", "commerce::inventory::stock");
+    let (name, module) = ("stock_changed_publisher", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|26:commerce::inventory::stock|0:|12:StockChanged";
     if assembly.begin(&beans.stock_changed_publisher, name, symbol, module) {
         let catalog_controller_listener: Arc<crate::inventory::CatalogController> =

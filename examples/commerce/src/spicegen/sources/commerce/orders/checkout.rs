@@ -12,7 +12,7 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::orders::checkout::Checkout`.
 pub(crate) fn checkout(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("checkout", "commerce::orders::checkout");
+    let (name, module) = ("checkout", "commerce::orders");
     let symbol = "spice:symbol:v1|type|26:commerce::orders::checkout|0:|8:Checkout";
     if assembly.begin(&beans.checkout, name, symbol, module) {
         let catalog: Arc<crate::inventory::Catalog> = beans.catalog.get();

@@ -12,7 +12,7 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::orders::controller::OrderController`.
 pub(crate) fn order_controller(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("order_controller", "commerce::orders::controller");
+    let (name, module) = ("order_controller", "commerce::orders");
     let symbol = "spice:symbol:v1|type|28:commerce::orders::controller|0:|15:OrderController";
     if assembly.begin(&beans.order_controller, name, symbol, module) {
         let checkout: Arc<crate::orders::Checkout> = beans.checkout.get();

@@ -12,7 +12,7 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::orders::pricing::BulkDiscount`.
 pub(crate) fn bulk_discount(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("bulk_discount", "commerce::orders::pricing");
+    let (name, module) = ("bulk_discount", "commerce::orders");
     let symbol = "spice:symbol:v1|type|25:commerce::orders::pricing|0:|12:BulkDiscount";
     if assembly.begin(&beans.bulk_discount, name, symbol, module) {
         let bean = crate::orders::pricing::BulkDiscount::spice_new();
@@ -25,7 +25,7 @@ pub(crate) fn bulk_discount(beans: &mut Components, assembly: &mut Assembly) {
 
 /// Builds `commerce::orders::pricing::Shipping`.
 pub(crate) fn shipping(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("shipping", "commerce::orders::pricing");
+    let (name, module) = ("shipping", "commerce::orders");
     let symbol = "spice:symbol:v1|type|25:commerce::orders::pricing|0:|8:Shipping";
     if assembly.begin(&beans.shipping, name, symbol, module) {
         let bean = crate::orders::pricing::Shipping::spice_new();

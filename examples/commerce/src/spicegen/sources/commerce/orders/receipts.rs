@@ -12,7 +12,7 @@ use crate::spicegen::Components;
 
 /// Builds `commerce::orders::receipts::Mailer`.
 pub(crate) fn mailer(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("mailer", "commerce::orders::receipts");
+    let (name, module) = ("mailer", "commerce::orders");
     let symbol = "spice:symbol:v1|type|26:commerce::orders::receipts|0:|6:Mailer";
     if assembly.begin(&beans.mailer, name, symbol, module) {
         let bean = crate::orders::Mailer::spice_new();
@@ -22,7 +22,7 @@ pub(crate) fn mailer(beans: &mut Components, assembly: &mut Assembly) {
 
 /// Builds the handle of `commerce::orders::receipts::Mailer::send_receipt`.
 pub(crate) fn send_receipt(beans: &mut Components, assembly: &mut Assembly) {
-    let (name, module) = ("send_receipt", "commerce::orders::receipts");
+    let (name, module) = ("send_receipt", "commerce::orders");
     let symbol = "spice:symbol:v1|method|26:commerce::orders::receipts|6:Mailer|12:send_receipt";
     if assembly.begin(&beans.send_receipt, name, symbol, module) {
         let mailer: Arc<crate::orders::Mailer> = beans.mailer.get();
