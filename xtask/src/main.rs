@@ -17,7 +17,7 @@ enum Task {
     Bench(bench::Options),
     /// Have rustc check the name resolver on real crates.
     Differential,
-    /// Test against real components: PostgreSQL, Redis, an OpenAPI validator and schemathesis.
+    /// Test against real components, such as PostgreSQL, a small model, MCP servers and Temporal.
     Services(services::Options),
     /// Rewrite the table of the standard library's names from the toolchain's documentation.
     StandardLibrary(standard_library::Options),
