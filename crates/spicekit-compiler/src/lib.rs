@@ -9,6 +9,7 @@ pub mod codes;
 mod context;
 mod defaults;
 pub mod diagnostic;
+pub mod editor;
 mod graph;
 mod identifiers;
 mod known;
