@@ -2,10 +2,12 @@
 
 mod proof;
 mod supervision;
+pub(crate) mod testing;
+mod time_limit;
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 
 use anyhow::Context;
 use cargo_metadata::{Message, Metadata};
@@ -155,6 +157,10 @@ fn selection_options(selection: &Selection) -> Vec<String> {
 
 fn run(mut command: Command, attend: impl FnOnce(&mut Child)) -> Outcome {
     let status = supervision::supervise(&mut command, attend).context("could not run `cargo`")?;
+    judge(status)
+}
+
+fn judge(status: ExitStatus) -> Outcome {
     match status.code() {
         Some(0) => Ok(()),
         Some(_) => Err(Failure::already_reported()),

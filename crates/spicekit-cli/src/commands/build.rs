@@ -36,7 +36,7 @@ pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
 
 /// Cargo unites the features of packages that it builds together, but wiring is generated for the
 /// features that a package has alone. So each package with an application gets its own build.
-fn separate_builds(selection: Selection, analysis: &Analysis) -> Vec<Selection> {
+pub(super) fn separate_builds(selection: Selection, analysis: &Analysis) -> Vec<Selection> {
     let applications = analysis.applications.iter();
     let mut builds: Vec<Vec<String>> = applications
         .map(|application| vec![application.package.clone()])

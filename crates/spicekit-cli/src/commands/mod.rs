@@ -7,9 +7,11 @@ mod annotations;
 mod build;
 mod explain;
 mod generate;
+mod modules;
 mod new;
 mod run;
 mod stack;
+mod test;
 mod verify;
 
 macro_rules! commands {
@@ -35,6 +37,8 @@ commands! {
     Generate => generate,
     Build => build,
     Run => run,
+    Test => test,
+    Modules => modules,
     Stack => stack,
     Explain => explain,
     Annotations => annotations,

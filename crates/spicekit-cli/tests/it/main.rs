@@ -7,6 +7,8 @@ mod explaining;
 mod generated_folder;
 mod interruption;
 mod merges;
+mod module_tests;
+mod modules;
 mod project;
 mod refusals;
 mod rendering;

@@ -1,0 +1,158 @@
+//! `spice test`. The packages have names of their own, since all tests share one target folder.
+
+use expect_test::expect;
+
+use crate::modules::write_package;
+use crate::project::{Project, building};
+
+const STORE: &str = r#"
+macro_rules! passing {
+    ($($name:ident)*) => { $(#[test] fn $name() {})* };
+}
+pub mod orders {
+    spicekit::module! { allowed_dependencies = [crate::r#type, crate::other, till::cards] }
+    pub use crate::r#type::Kind;
+    passing!(places);
+    #[cfg(test)]
+    mod tests {
+        passing!(cancels);
+    }
+    // A function may have the name of the module beside it.
+    passing!(returns);
+    pub mod returns {
+        spicekit::module! {}
+        passing!(nested);
+    }
+}
+pub mod r#type {
+    spicekit::module! { allowed_dependencies = [till::cards] }
+    pub struct Kind(pub till::cards::Card);
+    passing!(places_a_kind);
+}
+pub mod orders_archive {
+    spicekit::module! { allowed_dependencies = [crate::orders] }
+    pub use crate::orders::Kind;
+    passing!(places);
+}
+pub mod other {
+    spicekit::module! {}
+    pub mod orders {
+        passing!(places);
+    }
+}
+pub mod untested {
+    spicekit::module! {}
+}
+passing!(unassigned);
+"#;
+
+const TILL: &str = r#"
+#[cfg(feature = "cards")]
+pub mod cards {
+    spicekit::module! {}
+    pub struct Card;
+    #[test]
+    fn charges() {
+        assert!(!std::path::Path::new("declined").exists());
+    }
+}
+pub mod orders {
+    #[test]
+    fn places() {}
+}
+"#;
+
+/// The lines that say which tests ran, and how `spice` ended.
+fn outline(project: &Project, lines: &[&str]) -> String {
+    let run = |line: &&str| {
+        let (mut reader, writer) = std::io::pipe().unwrap();
+        let mut child = building(project.spice(line))
+            .env("RUST_TEST_THREADS", "1")
+            .stdout(writer.try_clone().unwrap())
+            .stderr(writer)
+            .spawn()
+            .unwrap();
+        let printed = std::io::read_to_string(&mut reader).unwrap();
+        println!("{printed}");
+        let starts = ["Testing ", "Round ", "error", "warning: `", "help"];
+        let kept: String = (printed.lines().map(str::trim))
+            .filter(|line| {
+                line.contains(" ... ") || starts.iter().any(|start| line.starts_with(start))
+            })
+            .map(|line| format!("{line}\n"))
+            .collect();
+        let code = child.wait().unwrap().code().unwrap();
+        format!("$ spice {line}\n{kept}[{code}]\n")
+    };
+    lines.iter().map(run).collect()
+}
+
+#[test]
+fn exactly_the_tests_of_a_module_and_its_dependencies_run() {
+    let project = Project::vacant("tested-store");
+    let rest = "till = { path = \"till\", features = [\"cards\"] }\n\n[workspace]\n";
+    write_package(&project, ".", "tested-store", rest);
+    project.write("src/lib.rs", STORE);
+    write_package(&project, "till", "till", "\n[features]\ncards = []\n");
+    project.write("till/src/lib.rs", TILL);
+    expect![[""]].assert_eq(&outline(
+        &project,
+        &[
+            "test --module tested_store::orders",
+            "test --module tested_store::orders places --count 2",
+            "test --module tested_store::orders nested",
+            "test --module tested_store::untested",
+            "test --module tested_store::orders -- unassigned",
+            "test places",
+        ],
+    ));
+
+    project.write("till/declined", "");
+    expect![[""]].assert_eq(&outline(
+        &project,
+        &["test --module tested_store::orders --count 3"],
+    ));
+}
+
+#[test]
+fn a_count_or_a_timeout_of_zero_is_refused() {
+    let project = Project::vacant("nothing");
+    let lines = ["test --count 0", "test --timeout 0s", "test --timeout soon"];
+    expect![[""]].assert_eq(&outline(&project, &lines));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_timeout_ends_what_the_tests_started() {
+    let project = Project::vacant("hanging");
+    write_package(&project, ".", "hanging", "");
+    let source = r#"
+        spicekit::module! {}
+        #[test]
+        fn returns() {}
+        #[test]
+        fn hangs() {
+            let script = "touch started; sleep 300; echo survived";
+            std::process::Command::new("sh").args(["-c", script]).status().unwrap();
+        }
+    "#;
+    project.write("src/lib.rs", source);
+    // The child shares the pipe that is read to its end, so one that survived would be heard.
+    let run = |arguments: &str| {
+        let output = building(project.spice(arguments)).output().unwrap();
+        project.transcript(&output)
+    };
+    let transcript = run("test --module hanging returns --timeout 1h");
+    assert!(transcript.ends_with("[0]\n"), "{transcript}");
+
+    // On a loaded machine, the time may run out before the test begins.
+    let has_started = [2, 8, 32, 128].into_iter().any(|seconds| {
+        let transcript = run(&format!("test --module hanging hangs --timeout {seconds}s"));
+        let limit = humantime::format_duration(std::time::Duration::from_secs(seconds));
+        let ending = format!("error: the tests did not end within {limit}\n[1]\n");
+        assert!(transcript.ends_with(&ending), "{transcript}");
+        assert!(!transcript.contains("survived"), "{transcript}");
+        project.directory.join("started").exists()
+    });
+    assert!(has_started);
+}
