@@ -95,7 +95,47 @@ fn exactly_the_tests_of_a_module_and_its_dependencies_run() {
     project.write("src/lib.rs", STORE);
     write_package(&project, "till", "till", "\n[features]\ncards = []\n");
     project.write("till/src/lib.rs", TILL);
-    expect![[""]].assert_eq(&outline(
+    expect![[r#"
+        $ spice test --module tested_store::orders
+        Testing till::cards (1 test)
+        test cards::charges ... ok
+        Testing tested_store::type (1 test)
+        test r#type::places_a_kind ... ok
+        Testing tested_store::orders (3 tests)
+        test orders::places ... ok
+        test orders::returns ... ok
+        test orders::tests::cancels ... ok
+        [0]
+        $ spice test --module tested_store::orders places --count 2
+        Round 1 of 2
+        Testing tested_store::type (1 test)
+        test r#type::places_a_kind ... ok
+        Testing tested_store::orders (1 test)
+        test orders::places ... ok
+        Round 2 of 2
+        Testing tested_store::type (1 test)
+        test r#type::places_a_kind ... ok
+        Testing tested_store::orders (1 test)
+        test orders::places ... ok
+        [0]
+        $ spice test --module tested_store::orders nested
+        error: `tested_store::orders` and its dependencies have no test that matches `nested`
+        [1]
+        $ spice test --module tested_store::untested
+        warning: `tested_store::untested` and its dependencies have no test
+        [0]
+        $ spice test --module tested_store::orders -- unassigned
+        error: with `--module`, only options can follow `--`, and `unassigned` is none
+        help: put a filter before `--`, and join a value to its option: `--test-threads=1`
+        [2]
+        $ spice test places
+        test orders::places ... ok
+        test orders_archive::places ... ok
+        test other::orders::places ... ok
+        test r#type::places_a_kind ... ok
+        [0]
+    "#]]
+    .assert_eq(&outline(
         &project,
         &[
             "test --module tested_store::orders",
@@ -108,7 +148,15 @@ fn exactly_the_tests_of_a_module_and_its_dependencies_run() {
     ));
 
     project.write("till/declined", "");
-    expect![[""]].assert_eq(&outline(
+    expect![[r#"
+        $ spice test --module tested_store::orders --count 3
+        Round 1 of 3
+        Testing till::cards (1 test)
+        test cards::charges ... FAILED
+        error: test failed, to rerun pass `-p till --lib`
+        [1]
+    "#]]
+    .assert_eq(&outline(
         &project,
         &["test --module tested_store::orders --count 3"],
     ));
@@ -118,7 +166,18 @@ fn exactly_the_tests_of_a_module_and_its_dependencies_run() {
 fn a_count_or_a_timeout_of_zero_is_refused() {
     let project = Project::vacant("nothing");
     let lines = ["test --count 0", "test --timeout 0s", "test --timeout soon"];
-    expect![[""]].assert_eq(&outline(&project, &lines));
+    expect![[r#"
+        $ spice test --count 0
+        error: invalid value '0' for '--count <N>': number would be zero for non-zero type
+        [2]
+        $ spice test --timeout 0s
+        error: invalid value '0s' for '--timeout <DURATION>': it must be longer than zero
+        [2]
+        $ spice test --timeout soon
+        error: invalid value 'soon' for '--timeout <DURATION>': expected number at 0
+        [2]
+    "#]]
+    .assert_eq(&outline(&project, &lines));
 }
 
 #[cfg(unix)]
@@ -130,13 +189,14 @@ fn a_timeout_ends_what_the_tests_started() {
         spicekit::module! {}
         #[test]
         fn returns() {}
+        fn main() {}
         #[test]
         fn hangs() {
             let script = "touch started; sleep 300; echo survived";
             std::process::Command::new("sh").args(["-c", script]).status().unwrap();
         }
     "#;
-    project.write("src/lib.rs", source);
+    project.write("src/main.rs", source);
     // The child shares the pipe that is read to its end, so one that survived would be heard.
     let run = |arguments: &str| {
         let output = building(project.spice(arguments)).output().unwrap();

@@ -71,7 +71,67 @@ fn json_of(project: &Project, arguments: &str) -> Value {
 #[test]
 fn the_graph_is_shown_as_text_and_as_diagrams() {
     let project = shop();
-    expect![[""]].assert_eq(&project.session(&[
+    expect![[r#"
+        $ spice modules
+        > ledger
+        >   declared      ledger/src/lib.rs:1
+        >   owns          ledger
+        > 
+        > shop::audit
+        >   declared      src/lib.rs:22
+        >   owns          shop::audit
+        > 
+        > shop::orders
+        >   about         Takes orders.
+        >   declared      src/lib.rs:5
+        >   owns          shop::orders
+        >                 shop::orders::checkout
+        >   uses          shop::payments (src/lib.rs:8 and 1 more)
+        >                 shop::payments::spi (src/lib.rs:10)
+        >   may also use  ledger
+        >                 shop::audit
+        > 
+        > shop::payments
+        >   declared      src/lib.rs:14
+        >   owns          shop::payments
+        >                 shop::payments::spi
+        >   exposes       spi (shop::payments::spi)
+        >   uses          ledger (src/lib.rs:15)
+        > 
+        > shop::reports
+        >   declared      src/lib.rs:25
+        >   owns          shop::reports
+        >   uses          shop::orders (src/lib.rs:26)
+        > 
+        > In no module
+        >   shop
+        >   shop::loose
+        [0]
+        $ spice modules --format mermaid
+        > flowchart LR
+        >   m0["ledger"]
+        >   m1["shop::audit"]
+        >   m2["shop::orders"]
+        >   m3["shop::payments"]
+        >   m4["shop::reports"]
+        >   m2 -->|"root API, spi"| m3
+        >   m3 -->|"root API"| m0
+        >   m4 -->|"root API"| m2
+        [0]
+        $ spice modules --format plantuml
+        > @startuml
+        > component "ledger" as m0
+        > component "shop::audit" as m1
+        > component "shop::orders" as m2
+        > component "shop::payments" as m3
+        > component "shop::reports" as m4
+        > m2 --> m3 : root API, spi
+        > m3 --> m0 : root API
+        > m4 --> m2 : root API
+        > @enduml
+        [0]
+    "#]]
+    .assert_eq(&project.session(&[
         "modules",
         "modules --format mermaid",
         "modules --format plantuml",
@@ -81,7 +141,51 @@ fn the_graph_is_shown_as_text_and_as_diagrams() {
 #[test]
 fn a_focus_keeps_only_what_is_really_used() {
     let project = shop();
-    expect![[""]].assert_eq(&project.session(&[
+    expect![[r#"
+        $ spice modules --focus shop::orders
+        > ledger
+        >   declared      ledger/src/lib.rs:1
+        >   owns          ledger
+        > 
+        > shop::orders
+        >   about         Takes orders.
+        >   declared      src/lib.rs:5
+        >   owns          shop::orders
+        >                 shop::orders::checkout
+        >   uses          shop::payments (src/lib.rs:8 and 1 more)
+        >                 shop::payments::spi (src/lib.rs:10)
+        > 
+        > shop::payments
+        >   declared      src/lib.rs:14
+        >   owns          shop::payments
+        >                 shop::payments::spi
+        >   exposes       spi (shop::payments::spi)
+        >   uses          ledger (src/lib.rs:15)
+        > 
+        > Dependencies first
+        >   ledger
+        >   shop::payments
+        >   shop::orders
+        [0]
+        $ spice modules --focus shop::orders --format mermaid
+        > flowchart LR
+        >   m0["ledger"]
+        >   m1["shop::orders"]
+        >   m2["shop::payments"]
+        >   m1 -->|"root API, spi"| m2
+        >   m2 -->|"root API"| m0
+        >   classDef focus fill:#ffe9a8,color:#000,stroke-width:3px
+        >   class m1 focus
+        [0]
+        $ spice modules --focus shop::payments --format plantuml
+        > @startuml
+        > component "ledger" as m0
+        > component "shop::payments" as m1 #ffe9a8
+        > m1 --> m0 : root API
+        > @enduml
+        [0]
+    "#]]
+    .assert_eq(&project.session(&[
         "modules --focus shop::orders",
         "modules --focus shop::orders --format mermaid",
         "modules --focus shop::payments --format plantuml",
@@ -160,7 +264,29 @@ fn json_holds_every_edge_and_a_library_that_two_packages_reach_once() {
 
 #[test]
 fn a_wrong_path_gets_a_hint() {
-    expect![[""]].assert_eq(&shop().session(&[
+    expect![[r#"
+        $ spice modules --focus orders
+        error: no module has the path `orders`
+        help: did you mean `shop::orders`?
+        [2]
+        $ spice modules --focus crate::orders
+        error: no module has the path `crate::orders`
+        help: did you mean `shop::orders`?
+        [2]
+        $ spice modules --focus shop::ordres
+        error: no module has the path `shop::ordres`
+        help: did you mean `shop::orders`?
+        [2]
+        $ spice modules --focus shop::payments::spi
+        error: no module has the path `shop::payments::spi`
+        help: it is a part of the module `shop::payments`
+        [2]
+        $ spice modules --focus nothing
+        error: no module has the path `nothing`
+        help: `spice modules` lists them
+        [2]
+    "#]]
+    .assert_eq(&shop().session(&[
         "modules --focus orders",
         "modules --focus crate::orders",
         "modules --focus shop::ordres",
@@ -193,7 +319,16 @@ fn a_package_without_modules_is_told_how_to_declare_one() {
     let project = Project::vacant("plain");
     write_package(&project, ".", "plain", "");
     project.write("src/lib.rs", "");
-    expect![[""]].assert_eq(&project.session(&["modules", "test --module plain"]));
+    expect![[r#"
+        $ spice modules
+        warning: no selected package declares a module
+        help: write `spicekit::module! {}` in a Rust module to make it the root of one
+        [0]
+        $ spice test --module plain
+        error: no module has the path `plain`
+        help: no selected package declares a module: write `spicekit::module! {}` in a Rust module to make it the root of one
+        [2]
+    "#]].assert_eq(&project.session(&["modules", "test --module plain"]));
 }
 
 #[test]
@@ -207,5 +342,23 @@ fn labels_hold_no_markup() {
     ];
     let labels = [diagram::mermaid, diagram::plantuml, diagram::dot]
         .map(|escape| texts.map(|text| format!("[{}]\n", escape(text))).concat());
-    expect![[""]].assert_eq(&labels.join("\n"));
+    expect![[r#"
+        [shop::order_lines::größe]
+        [shop#58;#58;#95;#95;bold#95;#95;#58;#58;r#35;type]
+        [#34;#93;#59; #60;b#62;#38;amp#59;#92;n #37;date#40;#41;]
+        [direction#32;TB]
+        [#32;]
+
+        [shop::order_lines::größe]
+        [shop<U+003A><U+003A><U+005F><U+005F>bold<U+005F><U+005F><U+003A><U+003A>r<U+0023>type]
+        [<U+0022><U+005D><U+003B> <U+003C>b<U+003E><U+0026>amp<U+003B><U+005C>n <U+0025>date<U+0028><U+0029>]
+        [direction<U+0020>TB]
+        [<U+0020>]
+
+        [shop::order_lines::größe]
+        [shop::__bold__::r#type]
+        [\"]; <b>&amp;amp;\\n %date()]
+        [direction TB]
+        []
+    "#]].assert_eq(&labels.join("\n"));
 }
