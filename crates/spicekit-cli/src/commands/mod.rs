@@ -7,6 +7,7 @@ mod annotations;
 mod build;
 mod explain;
 mod generate;
+mod graph;
 mod modules;
 mod new;
 mod run;
@@ -41,5 +42,6 @@ commands! {
     Modules => modules,
     Stack => stack,
     Explain => explain,
+    Graph => graph,
     Annotations => annotations,
 }

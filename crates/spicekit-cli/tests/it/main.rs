@@ -9,6 +9,7 @@ mod interruption;
 mod merges;
 mod module_tests;
 mod modules;
+mod pictures;
 mod project;
 mod refusals;
 mod rendering;

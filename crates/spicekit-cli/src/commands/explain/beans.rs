@@ -219,17 +219,7 @@ impl Describer<'_> {
         let Outcome::Chosen(offers, rule) = &selection.outcome else {
             return;
         };
-        let reason = match (rule, dependency.shape) {
-            (Rule::Fixed, _) => "it is tied to that bean",
-            (Rule::Primary, _) => "it is primary",
-            (Rule::Unqualified, _) => "it alone has no further qualifier",
-            (Rule::Name, _) => "it has the parameter's name",
-            (Rule::Remaining, Shape::List | Shape::Map) => {
-                "a collection takes every bean that fits"
-            }
-            (Rule::Remaining, _) if selection.candidates.len() == 1 => "it is the only candidate",
-            (Rule::Remaining, _) => "it is the only one left",
-        };
+        let reason = reason_for_choice(*rule, dependency, selection.candidates.len());
         let names: Vec<String> = offers
             .iter()
             .map(|offer| format!("`{}`", self.model.beans[offer.bean].name))
@@ -244,7 +234,25 @@ impl Describer<'_> {
     }
 }
 
-fn traits_of(bean: &Bean) -> String {
+/// Why a dependency got what it did, out of this many candidates.
+pub(crate) fn reason_for_choice(
+    rule: Rule,
+    dependency: &Dependency,
+    candidates: usize,
+) -> &'static str {
+    match (rule, dependency.shape) {
+        (Rule::Fixed, _) => "it is tied to that bean",
+        (Rule::Primary, _) => "it is primary",
+        (Rule::Unqualified, _) => "it alone has no further qualifier",
+        (Rule::Name, _) => "it has the parameter's name",
+        (Rule::Remaining, Shape::List | Shape::Map) => "a collection takes every bean that fits",
+        (Rule::Remaining, _) if candidates == 1 => "it is the only candidate",
+        (Rule::Remaining, _) => "it is the only one left",
+    }
+}
+
+/// A bean's scope and the options that selection goes by, in words.
+pub(crate) fn traits_of(bean: &Bean) -> String {
     let options = &bean.options;
     let mut traits = vec![match bean.recipe {
         Recipe::Call(_) => format!("a {} bean", options.scope.word()),

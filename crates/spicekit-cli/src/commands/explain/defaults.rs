@@ -6,7 +6,7 @@ use spicekit_compiler::site::Site;
 type Place<'a> = &'a dyn Fn(&Site) -> String;
 
 /// Where a bean comes from, and which defaults it stands in for.
-pub(super) fn of_bean(model: &Model, bean: &Bean, place: Place<'_>) -> Vec<String> {
+pub(crate) fn of_bean(model: &Model, bean: &Bean, place: Place<'_>) -> Vec<String> {
     let origin = bean
         .provenance
         .iter()

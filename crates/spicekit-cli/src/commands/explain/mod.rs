@@ -13,6 +13,9 @@ use crate::arguments::SelectionArguments;
 use crate::failure::{Failure, Outcome};
 use crate::shell::Shell;
 
+pub(super) use beans::{reason_for_choice, traits_of};
+pub(super) use defaults::of_bean as origin_of;
+
 const WIDTH: usize = 80;
 
 /// Explain a bean, a type, a diagnostic code or a generated line
@@ -94,7 +97,7 @@ fn explain_beans(shell: &mut Shell, analysis: &Analysis, subject: &str) -> Outco
     Ok(())
 }
 
-fn with_suggestion(failure: Failure, near: Option<&str>, otherwise: &str) -> Failure {
+pub(super) fn with_suggestion(failure: Failure, near: Option<&str>, otherwise: &str) -> Failure {
     failure.with_help(near.map_or_else(
         || otherwise.to_owned(),
         |near| format!("did you mean `{near}`?"),
