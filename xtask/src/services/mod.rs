@@ -9,7 +9,11 @@ mod databases;
 mod mcp;
 #[cfg(unix)]
 mod model;
+#[cfg(unix)]
+mod npm;
 mod openapi_validator;
+#[cfg(unix)]
+mod pictures;
 mod python;
 mod schemathesis;
 #[cfg(unix)]
@@ -33,6 +37,8 @@ const COMPONENTS: &[Component] = &[
     #[cfg(unix)]
     ("model", model::run),
     ("openapi-validator", openapi_validator::run),
+    #[cfg(unix)]
+    ("pictures", pictures::run),
     ("schemathesis", schemathesis::run),
     #[cfg(unix)]
     ("temporal", temporal::run),
@@ -40,7 +46,7 @@ const COMPONENTS: &[Component] = &[
 
 /// The filters of the ignored tests that other components run. `databases` runs the rest.
 #[cfg(unix)]
-const CLAIMED_TESTS: &[&str] = &[mcp::TESTS, model::TESTS];
+const CLAIMED_TESTS: &[&str] = &[mcp::TESTS, model::TESTS, pictures::TESTS];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -123,7 +129,7 @@ mod tests {
         assert_eq!(names("thesis"), Ok(vec!["schemathesis"]));
         assert_eq!(
             names("mysql").unwrap_err(),
-            "no component matches `mysql`; there are databases, mcp, model, openapi-validator, schemathesis, temporal"
+            "no component matches `mysql`; there are databases, mcp, model, openapi-validator, pictures, schemathesis, temporal"
         );
     }
 }

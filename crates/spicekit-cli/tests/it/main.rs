@@ -11,6 +11,7 @@ mod module_tests;
 mod modules;
 mod pictures;
 mod project;
+mod real_viewers;
 mod refusals;
 mod rendering;
 #[cfg(unix)]

@@ -53,9 +53,14 @@ fn main() -> std::process::ExitCode { spicegen::main() }
 "#;
 
 fn project() -> Project {
-    let project = Project::new("shop");
+    application("shop", APPLICATION)
+}
+
+/// A package that is only this `main.rs`.
+pub(crate) fn application(name: &str, source: &str) -> Project {
+    let project = Project::new(name);
     std::fs::remove_file(project.directory.join("src/lib.rs")).unwrap();
-    project.write("src/main.rs", APPLICATION);
+    project.write("src/main.rs", source);
     project
 }
 
@@ -72,7 +77,54 @@ fn diagrams_show_all_or_one_neighbourhood() {
         "graph --format dot --focus shop::payments",
         "graph --focus receipts",
     ];
-    expect![[""]].assert_eq(&project().session(&lines));
+    expect![[r#"
+        $ spice graph
+        > flowchart LR
+        >   subgraph g0["shop::orders"]
+        >     n0(["POST #47;orders#47;#123;id#125;"])
+        >     n2("checkout")
+        >     n5("receipts")
+        >     n6{{"Placed"}}
+        >   end
+        >   subgraph g1["shop::payments"]
+        >     n1("card")
+        >     n3("invoice")
+        >     n4("keys")
+        >   end
+        >   n1 --> n4
+        >   n2 --> n1
+        >   n2 -.-> n6
+        >   n6 -.-> n5
+        >   n0 --> n2
+        [0]
+        $ spice graph --format dot --focus shop::payments
+        > digraph "shop" {
+        >   graph [rankdir=LR, fontname=Helvetica, style=rounded, color=gray]
+        >   node [shape=box, fontname=Helvetica]
+        >   subgraph cluster_0 {
+        >     label="shop::orders"
+        >     n1 [label="checkout", style=rounded]
+        >   }
+        >   subgraph cluster_1 {
+        >     label="shop::payments"
+        >     n0 [label="card", style=rounded]
+        >     n2 [label="invoice", style=rounded]
+        >     n3 [label="keys", style=rounded]
+        >   }
+        >   n0 -> n3
+        >   n1 -> n0
+        > }
+        [0]
+        $ spice graph --focus receipts
+        > flowchart LR
+        >   subgraph g0["shop::orders"]
+        >     n0("receipts")
+        >     n1{{"Placed"}}
+        >   end
+        >   n1 -.-> n0
+        [0]
+    "#]]
+    .assert_eq(&project().session(&lines));
 }
 
 #[test]
@@ -88,7 +140,27 @@ fn what_cannot_be_drawn_is_refused() {
         "mod spicegen;\n#[spicekit::application]\nfn main() -> std::process::ExitCode { spicegen::main() }\n",
     );
     text += &project.session(&["graph", "graph --bin other"]);
-    expect![[""]].assert_eq(&text);
+    expect![[r#"
+        $ spice graph --focus orders
+        error: there is no module or bean named `orders`
+        help: did you mean `shop::orders`?
+        [1]
+        $ spice graph --focus chekout
+        error: there is no module or bean named `chekout`
+        help: did you mean `checkout`?
+        [1]
+        $ spice graph --format json --focus checkout
+        error: `--focus` is for diagrams; the JSON is always whole
+        [2]
+        $ spice graph
+        error: there are several applications: shop/other, shop
+        help: choose one with `--package` or `--bin`
+        [2]
+        $ spice graph --bin other
+        > flowchart LR
+        [0]
+    "#]]
+    .assert_eq(&text);
 }
 
 #[test]
@@ -96,9 +168,52 @@ fn the_json_says_why_a_bean_was_chosen() {
     let picture: Value = serde_json::from_str(&printed(&project(), "graph --format json")).unwrap();
     let nodes = picture["nodes"].as_array().unwrap();
     let node = |id: &str| nodes.iter().find(|node| node["id"] == id).unwrap();
-    expect![[""]].assert_eq(&format!("{:#}", node("bean:checkout")["needs"][0]));
+    expect![[r#"
+        {
+          "gets": [
+            "bean:card"
+          ],
+          "name": "processor",
+          "reason": "it is primary",
+          "rejected": [
+            {
+              "id": "bean:invoice",
+              "reason": "`card` is primary"
+            }
+          ],
+          "source": "src/main.rs:27:20",
+          "type": "dyn shop::payments::Processor"
+        }"#]]
+    .assert_eq(&format!("{:#}", node("bean:checkout")["needs"][0]));
     let installations = nodes.iter().filter(|node| node["kind"] == "installation");
-    expect![[""]].assert_eq(&format!("{:#}", json!(Vec::from_iter(installations))));
+    expect![[r#"
+        [
+          {
+            "doc": "",
+            "facts": [
+              {
+                "label": "Version",
+                "text": "0.1.0"
+              },
+              {
+                "label": "Stack",
+                "text": "`Shop` (main)"
+              },
+              {
+                "label": "Left out",
+                "text": "`retries` as `u8` is not built, because nothing needs it"
+              }
+            ],
+            "group": null,
+            "id": "installation:shop_stack/shop::parts::retries",
+            "kind": "installation",
+            "name": "shop::parts::retries",
+            "needs": [],
+            "source": "src/main.rs:43:35",
+            "type": null
+          }
+        ]"#]]
+    .assert_eq(&format!("{:#}", json!(Vec::from_iter(installations))));
     for edge in picture["edges"].as_array().unwrap() {
         for end in ["from", "to"] {
             assert!(nodes.iter().any(|node| node["id"] == edge[end]), "{edge}");
@@ -114,8 +229,9 @@ fn the_page_holds_the_json_and_nothing_private() {
     let project = project();
     project.write("application.toml", "[payments]\nkey = \"swordfish\"\n");
     assert_eq!(printed(&project, "graph --html page.html"), "");
+    assert_eq!(printed(&project, "graph --html"), "");
     let page = project.read("page.html");
-    assert!(page == printed(&project, "graph --html"));
+    assert!(page == project.read("spice-graph.html"));
     for private in ["hunter2", "swordfish", "é spice "] {
         assert!(!page.contains(private), "{private}");
     }

@@ -32,9 +32,15 @@ pub(crate) struct Arguments {
     /// Draw only this module or bean, and its direct neighbours
     #[arg(long, value_name = "NAME")]
     focus: Option<String>,
-    /// Write one self-contained page to FILE, or else print it
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["format", "focus"])]
-    html: Option<Option<PathBuf>>,
+    /// Write one self-contained page, to FILE or else to spice-graph.html
+    #[arg(
+        long,
+        value_name = "FILE",
+        num_args = 0..=1,
+        default_missing_value = "spice-graph.html",
+        conflicts_with_all = ["format", "focus"]
+    )]
+    html: Option<PathBuf>,
     #[command(flatten)]
     selection: SelectionArguments,
 }
@@ -58,12 +64,11 @@ pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
     let picture = gathering::gather(only_application(&analysis)?);
     let focus = arguments.focus.as_deref();
     match (arguments.html, arguments.format) {
-        (Some(Some(path)), _) => {
-            std::fs::write(&path, page::render(&picture)? + "\n")
+        (Some(path), _) => {
+            std::fs::write(&path, page::render(&picture)?)
                 .with_context(|| format!("could not write `{}`", path.display()))?;
             shell.status("Wrote", path.display());
         }
-        (Some(None), _) => shell.print(Style::new(), page::render(&picture)?)?,
         (None, Format::Json) => shell.print_json(&picture)?,
         (None, Format::Dot) => shell.print(Style::new(), Diagram::new(&picture, focus)?.dot())?,
         (None, Format::Mermaid) => print_mermaid(shell, &picture, focus)?,

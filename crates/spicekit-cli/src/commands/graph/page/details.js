@@ -34,10 +34,12 @@ function describe(item) {
   const group = groupOf(item);
   /** @type {[string, (Node | string)[]][]} */
   const facts = [];
-  if (item.source) facts.push(['Source', [element('code', {}, [item.source])]]);
-  if (item.type) facts.push(['Type', [element('code', {}, [item.type])]]);
+  if (item.source) facts.push(['Source', [code(item.source)]]);
+  if (item.type) facts.push(['Type', [code(item.type)]]);
   if (group !== item) facts.push(['In', [element('a', { href: addressOf(group) }, [group.name])]]);
-  for (const { label, text } of item.facts) facts.push([label, prose(text)]);
+  for (const [label, alike] of Map.groupBy(item.facts, (fact) => fact.label)) {
+    facts.push([label, alike.map(({ text }) => element('div', {}, prose(text)))]);
+  }
   // A doc comment's lines are wrapped for an editor. Lists and examples keep their breaks.
   const paragraphs = item.doc.split(/\n\s*\n/).filter(Boolean)
     .map((text) => (text.includes('```') ? text : text.replace(/\n(?![-*\s|]|\d+\.)/g, ' ')));
@@ -54,9 +56,9 @@ function describe(item) {
 function describeGroup(group) {
   const members = Map.groupBy(membersOf(group), (member) => member.kind);
   return [
+    ...[...members].flatMap(([kind, own]) => section(`${kind}s`, own.map((member) => link(member)))),
     ...section('Uses', groupArrows.filter(({ from }) => from === group).map(({ to }) => link(to))),
     ...section('Used by', groupArrows.filter(({ to }) => to === group).map(({ from }) => link(from))),
-    ...[...members].flatMap(([kind, own]) => section(`${kind}s`, own.map((member) => link(member)))),
   ];
 }
 

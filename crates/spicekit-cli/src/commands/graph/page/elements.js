@@ -24,9 +24,14 @@ function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/** A long path breaks after `::` or `/`. @param {string} text */
+function code(text) {
+  return element('code', {}, text.split(/(?<=::|\/)/).flatMap((part) => [part, element('wbr')]));
+}
+
 /** Text with what is between backticks set as code. @param {string} text */
 function prose(text) {
-  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? element('code', {}, [part]) : part));
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? code(part) : part));
 }
 
 /** @param {number} number @param {string} noun */

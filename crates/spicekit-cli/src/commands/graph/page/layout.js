@@ -26,8 +26,13 @@ function widthOf(item) {
 function layOut(scene, room) {
   const widths = scene.cards.map(widthOf);
   if (scene.tiled) return tiles(widths, room);
-  const [across, down] = [layers(scene, widths, true), layers(scene, widths, false)];
-  return Math.min(scaleToFit(across, room), 1) >= Math.min(scaleToFit(down, room), 1) ? across : down;
+  const [across, down] = [layers(scene, widths, true, 0), layers(scene, widths, false, 0)];
+  const isAcross = Math.min(scaleToFit(across, room), 1) >= Math.min(scaleToFit(down, room), 1);
+  // Room that is left over goes between the layers, where the arrows bend.
+  const scale = Math.min(Math.max(scaleToFit(isAcross ? across : down, room), SMALLEST_FIT), LARGEST_FIT);
+  const spare = isAcross ? room.width / scale - across.width : room.height / scale - down.height;
+  const layerCount = new Set(down.boxes.map(({ y }) => y)).size;
+  return layers(scene, widths, isAcross, Math.min(Math.max(spare / layerCount, 0), 80));
 }
 
 /** @param {Size} size @param {Size} room */
@@ -55,24 +60,37 @@ function tiles(widths, room) {
   };
 }
 
-/** @param {Scene} scene @param {number[]} widths @param {boolean} across @returns {Layout} */
-function layers(scene, widths, across) {
+/**
+ * Arrows go straight through each layer and bend only between two, so that none crosses a card.
+ * @param {Scene} scene @param {number[]} widths @param {boolean} across @param {number} widening
+ * @returns {Layout}
+ */
+function layers(scene, widths, across, widening) {
   const graph = new dagre.graphlib.Graph();
-  const spacing = across ? { rankdir: 'LR', ranksep: 52, nodesep: 12 } : { rankdir: 'TB', ranksep: 52, nodesep: 16 };
-  graph.setGraph({ ...spacing, edgesep: 10, marginx: MARGIN, marginy: MARGIN });
+  const spacing = { ranksep: 48 + widening, nodesep: across ? 12 : 16, edgesep: 10, marginx: MARGIN, marginy: MARGIN };
+  graph.setGraph({ ...spacing, rankdir: across ? 'LR' : 'TB' });
   const key = (/** @type {Item} */ item) => `n${scene.cards.indexOf(item)}`;
   scene.cards.forEach((item, index) => graph.setNode(key(item), { width: widths[index], height: CARD_HEIGHT }));
   for (const { from, to } of scene.arrows) graph.setEdge(key(from), key(to), {});
   dagre.layout(graph);
   const { width, height } = graph.graph();
+  /** @type {Box[]} */
   const boxes = scene.cards.map((item) => graph.node(key(item)));
+  const axis = across ? 'x' : 'y';
+  const reach = (/** @type {Point} */ point) =>
+    Math.max(0, ...boxes.filter((box) => box[axis] === point[axis]).map((box) => (across ? box.width : CARD_HEIGHT) / 2));
   const paths = scene.arrows.map(({ from, to }) => {
+    const [start, end] = [graph.node(key(from)), graph.node(key(to))];
+    const [first, last] = [port(start, end, across), port(end, start, across)];
+    const forward = Math.sign(end[axis] - start[axis]);
+    const moved = (/** @type {Point} */ point, /** @type {Point} */ layer, /** @type {number} */ distance) =>
+      ({ ...point, [axis]: layer[axis] + forward * distance });
     /** @type {Point[]} */
     const points = graph.edge(key(from), key(to)).points.slice(1, -1);
-    // Dagre puts a point between layers and one on each layer that is passed. Only those matter.
-    const passed = points.filter((_, index) => index % 2 === 1);
-    const [start, end] = [graph.node(key(from)), graph.node(key(to))];
-    return [port(start, end, across), ...passed, port(end, start, across)];
+    // Dagre's points are by turns between two layers and on one.
+    const passed = points.filter((_, index) => index % 2 === 1)
+      .flatMap((point) => [moved(point, point, -reach(point)), moved(point, point, reach(point))]);
+    return [first, moved(first, start, reach(start)), ...passed, moved(last, end, -reach(end) - HEAD), last];
   });
   return { width, height, boxes, paths, across };
 }

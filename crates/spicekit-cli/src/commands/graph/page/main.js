@@ -41,7 +41,7 @@ for (const kind of KINDS) {
   if (entries.length === 0) continue;
   const title = `${kind[0].toUpperCase()}${kind.slice(1)}s`;
   const summary = element('summary', {}, [title, element('span', { class: 'quiet' }, [entries.length.toLocaleString('en')])]);
-  const isOpen = (kind === 'module' || kind === 'installation') && entries.length <= 20;
+  const isOpen = kind === 'module' || kind === 'installation';
   byId('index').append(element('details', isOpen ? { open: '' } : {}, [summary, ...entries]));
 }
 

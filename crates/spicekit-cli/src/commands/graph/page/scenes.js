@@ -47,7 +47,7 @@ function groupScene(group) {
 function neighbourhood(centre) {
   const scene = around(centre, allArrows);
   const further = scene.arrows.flatMap(({ from, to }) => (from === centre ? outgoing.get(to) : incoming.get(from)) ?? []);
-  const arrows = [...new Set([...scene.arrows, ...further.filter(({ to }) => to.kind !== 'setting')])];
+  const arrows = [...new Set([...scene.arrows, ...further])];
   const cards = [...new Set([centre, ...endsOf(arrows)])];
   return scene.omitted === 0 && cards.length <= MOST_WITH_A_SECOND_RING ? { ...scene, cards, arrows } : scene;
 }
