@@ -56,7 +56,7 @@ browserTest('the keyboard searches, moves, opens, zooms and goes up', async (pag
   await arriveAt(page, 'payment_settings');
   await page.keyboard.press('Escape');
   await arriveAt(page, 'commerce::payments');
-  await page.keyboard.type('/no such thing');
+  await page.keyboard.type('/zzqx');
   await page.getByText('Nothing matches.').waitFor();
 });
 
