@@ -134,7 +134,7 @@ async fn mistakes_are_errors_before_anything_starts() {
     }
     expect![[r#"
         construction of `http` failed: `openapi` is exposed, but there is no document: pass it to `Management::openapi`
-        invalid setting `spice.management.remote-endpoints[0]` (--set): expected one of `health`, `liveness`, `readiness`, `info`, `metrics`, `configprops`, `openapi`
+        invalid setting `spice.management.remote-endpoints[0]` (--set): expected one of `health`, `liveness`, `readiness`, `info`, `metrics`, `configprops`, `openapi`, `modules`
         invalid setting `spice.management.address` (--set): expected an IP address and a port, such as 127.0.0.1:8080
         construction of `http` failed: cannot add the route GET /actuator/info: another route has the same method and path
     "#]].assert_eq(&errors);
