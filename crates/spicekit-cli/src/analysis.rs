@@ -11,7 +11,7 @@ use crate::shell::{Shell, count};
 use crate::signals::Postponement;
 
 /// Parsing recurses as deep as the source nests. Only the pages that are used take memory.
-const STACK_SIZE: usize = 256 << 20;
+pub(crate) const STACK_SIZE: usize = 256 << 20;
 
 /// Analyses the selected packages without the network.
 pub(crate) fn analyze(shell: &mut Shell, selection: &Selection) -> Outcome<Analysis> {

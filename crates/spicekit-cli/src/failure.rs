@@ -44,6 +44,10 @@ impl Failure {
         }
     }
 
+    pub(crate) fn is_usage(&self) -> bool {
+        self.code == 2
+    }
+
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         Self {
             help: Some(help.into()),

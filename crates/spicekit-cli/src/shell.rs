@@ -44,6 +44,11 @@ impl Shell {
         }
     }
 
+    /// A shell like this one, for another thread.
+    pub(crate) fn duplicate(&self) -> Self {
+        Self::new(self.color, self.is_quiet)
+    }
+
     /// The options that make cargo print as this shell does.
     pub(crate) fn cargo_options(&self) -> Vec<&'static str> {
         let color = match self.color {

@@ -1,5 +1,6 @@
 //! Running cargo.
 
+pub(crate) mod cancellable;
 mod proof;
 mod supervision;
 pub(crate) mod testing;
@@ -7,7 +8,7 @@ mod time_limit;
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 
 use anyhow::Context;
 use cargo_metadata::{Message, Metadata};
@@ -37,39 +38,51 @@ pub(crate) fn build(
     network: NetworkArguments,
     on_executable: &mut dyn FnMut(&str, &Path),
 ) -> Outcome {
+    run(build_command(shell, selection, network), |child| {
+        relay_build(shell, child.stdout.take(), on_executable);
+    })
+}
+
+fn build_command(shell: &Shell, selection: &Selection, network: NetworkArguments) -> Command {
     let mut command = workspace_command("build", shell, selection, network);
     command
         .args(selection_options(selection))
         .arg("--message-format=json-diagnostic-rendered-ansi")
         .stdout(Stdio::piped());
+    command
+}
+
+/// Prints what a build says, until it ends.
+fn relay_build(
+    shell: &mut Shell,
+    output: Option<ChildStdout>,
+    on_executable: &mut dyn FnMut(&str, &Path),
+) {
+    let Some(output) = output else {
+        return;
+    };
     let mut proof_failures = ProofFailures::default();
-    let outcome = run(command, |child| {
-        let Some(output) = child.stdout.take() else {
-            return;
-        };
-        for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
-            match serde_json::from_slice(&line) {
-                Ok(Message::CompilerArtifact(artifact)) => {
-                    if let Some(executable) = &artifact.executable {
-                        on_executable(&artifact.target.name, executable.as_std_path());
-                    }
+    for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
+        match serde_json::from_slice(&line) {
+            Ok(Message::CompilerArtifact(artifact)) => {
+                if let Some(executable) = &artifact.executable {
+                    on_executable(&artifact.target.name, executable.as_std_path());
                 }
-                Ok(Message::CompilerMessage(found)) => {
-                    if !proof_failures.absorb(&found.message) {
-                        shell.compiler_output(&found.message.rendered.unwrap_or_default());
-                    }
-                }
-                Ok(_) => {}
-                // A procedural macro printed it.
-                Err(_) => shell.compiler_output(&format!("{}\n", String::from_utf8_lossy(&line))),
             }
+            Ok(Message::CompilerMessage(found)) => {
+                if !proof_failures.absorb(&found.message) {
+                    shell.compiler_output(&found.message.rendered.unwrap_or_default());
+                }
+            }
+            Ok(_) => {}
+            // A procedural macro printed it.
+            Err(_) => shell.compiler_output(&format!("{}\n", String::from_utf8_lossy(&line))),
         }
-    });
+    }
     for explanation in proof_failures.explanations() {
         shell.error(explanation);
         shell.help(proof::WAY_OUT);
     }
-    outcome
 }
 
 /// The root of the workspace that a package is in, or `None` if Cargo cannot place it.
@@ -92,7 +105,7 @@ fn package_specifications(selection: &Selection) -> Vec<String> {
     selection.packages.iter().map(specify).collect()
 }
 
-fn members(directory: &Path, manifest_path: Option<&Path>) -> Option<Metadata> {
+pub(crate) fn members(directory: &Path, manifest_path: Option<&Path>) -> Option<Metadata> {
     let mut command = command("metadata");
     command.args(["--no-deps", "--offline", "--format-version=1"]);
     if let Some(path) = manifest_path {

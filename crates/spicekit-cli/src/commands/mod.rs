@@ -5,6 +5,7 @@ use crate::shell::Shell;
 
 mod annotations;
 mod build;
+mod dev;
 mod explain;
 mod generate;
 mod graph;
@@ -37,6 +38,7 @@ commands! {
     Verify => verify,
     Generate => generate,
     Build => build,
+    Dev => dev,
     Run => run,
     Test => test,
     Modules => modules,

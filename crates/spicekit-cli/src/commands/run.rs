@@ -13,7 +13,7 @@ use crate::shell::Shell;
 use crate::writing::Options;
 use crate::{cargo, launch};
 
-const CONFIGURATION_VARIABLE: &str = "SPICE_CONFIG_DIR";
+pub(super) const CONFIGURATION_VARIABLE: &str = "SPICE_CONFIG_DIR";
 
 /// Generate, compile and run an application
 #[derive(Debug, clap::Args)]
@@ -67,7 +67,7 @@ pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
     )))
 }
 
-fn choose(analysis: &Analysis) -> Outcome<&Application> {
+pub(super) fn choose(analysis: &Analysis) -> Outcome<&Application> {
     let applications = &analysis.applications[..];
     let defaults: Vec<_> = applications
         .iter()

@@ -6,13 +6,17 @@ use spicekit_compiler::{Analysis, Selection};
 use crate::analysis::{self, application_name};
 use crate::arguments::SelectionArguments;
 use crate::failure::{Failure, Outcome};
+use crate::fixing;
 use crate::shell::{Shell, count};
 
 const NOTHING_TO_VERIFY: &str = "no selected package depends on `spicekit`";
 
-/// Check annotations and the dependency graph, and write nothing
+/// Check annotations and the dependency graph
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
+    /// First apply the fixes that make no choice for you
+    #[arg(long)]
+    fix: bool,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -29,7 +33,11 @@ pub(super) enum Format {
 
 pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
     let selection = arguments.selection.to_selection()?;
-    match (arguments.format, analysis::analyze(shell, &selection)) {
+    let outcome = match arguments.fix {
+        true => fixing::fix(shell, &selection),
+        false => analysis::analyze(shell, &selection),
+    };
+    match (arguments.format, outcome) {
         (Format::Text, outcome) => print_text(shell, &outcome?),
         (Format::Json, Ok(analysis)) => print_json(shell, &analysis),
         (Format::Json, Err(failure)) => {

@@ -3,7 +3,10 @@
 mod annotations;
 mod commands;
 mod composition;
+#[cfg(unix)]
+mod developing;
 mod explaining;
+mod fixing;
 mod generated_folder;
 mod interruption;
 mod merges;
