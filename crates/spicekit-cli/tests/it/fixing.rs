@@ -18,7 +18,16 @@ fn safe_fixes_are_applied_in_rounds_and_nothing_else_in_the_file_changes() {
     fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o640)).unwrap();
     let permissions = fs::metadata(&path).unwrap().permissions();
 
-    expect![[r#""#]].assert_eq(&project.session(&["verify --fix", "verify --fix"]));
+    expect![[r#"
+        $ spice verify --fix
+               Fixed src/greetings.rs:38: a path starts with `/` (wrote `"/hello/:name"`)
+               Fixed src/greetings.rs:38: a path's parameters are written in braces (wrote `"/hello/{name}"`)
+            Verified shop (3 beans, 2 routes, N settings)
+        [0]
+        $ spice verify --fix
+            Verified shop (3 beans, 2 routes, N settings)
+        [0]
+    "#]].assert_eq(&project.session(&["verify --fix", "verify --fix"]));
 
     assert_eq!(project.read(FILE), good);
     assert_eq!(fs::metadata(&path).unwrap().permissions(), permissions);
@@ -29,7 +38,25 @@ fn a_guess_is_reported_and_not_applied() {
     let project = Project::new("shop");
     project.replace(FILE, "#[service]", "#[spicekit::servise]");
     let before = project.read(FILE);
-    expect![[r#""#]].assert_eq(&project.session(&["verify --fix"]));
+    expect![[r#"
+        $ spice verify --fix
+        error[spice.annotation.unresolved]: cannot find the annotation `spicekit::servise`
+          --> src/greetings.rs:13:13
+           |
+        13 | #[spicekit::servise]
+           |             ^^^^^^^
+           |
+        help: did you mean `service`?
+           |
+        13 - #[spicekit::servise]
+        13 + #[spicekit::service]
+           |
+
+        error: found 1 error
+        help: for more about an error, run `spice explain spice.annotation.unresolved`
+        [1]
+    "#]]
+    .assert_eq(&project.session(&["verify --fix"]));
     assert_eq!(project.read(FILE), before);
 }
 
@@ -41,7 +68,12 @@ fn a_read_only_file_is_refused() {
     let mut permissions = fs::metadata(&path).unwrap().permissions();
     permissions.set_readonly(true);
     fs::set_permissions(&path, permissions).unwrap();
-    expect![[r#""#]].assert_eq(&project.session(&["verify --fix"]));
+    expect![[r#"
+        $ spice verify --fix
+        error: could not fix `[ROOT]/shop/src/greetings.rs`: it is read-only
+        [1]
+    "#]]
+    .assert_eq(&project.session(&["verify --fix"]));
     assert_eq!(project.read(FILE), before);
 }
 
