@@ -8,7 +8,7 @@ use std::{
 
 use spicekit_source::{
     Cancellation, Cancelled, CargoError, CrateGraph, ModuleId, Overlays, Program, Selection,
-    Summaries, Workspace,
+    Summaries, Workspace, Workspaces,
 };
 
 use crate::{
@@ -33,6 +33,7 @@ use crate::{
 #[derive(Default)]
 pub struct Service {
     summaries: Summaries,
+    workspaces: Workspaces,
     tool_host: Option<Box<dyn ToolHost>>,
 }
 
@@ -118,7 +119,7 @@ impl Service {
 
     /// Analyses the selected packages. Faults in the source are diagnostics, not an `Err`.
     pub fn analyze(&self, request: &Request) -> Result<Analysis, CargoError> {
-        let workspace = Workspace::load(&request.selection, &request.cancellation)?;
+        let workspace = self.workspace(request)?;
         let analysis = self.analyze_members(
             &workspace.members,
             &self.tools(&workspace.root, &workspace.target_directory, request),
@@ -145,7 +146,27 @@ impl Service {
         self.analyze_members(graphs, &tools, cache, request)
     }
 
-    fn tools<'a>(
+    pub(crate) fn workspace(&self, request: &Request) -> Result<Workspace, CargoError> {
+        self.workspaces
+            .load(&request.selection, &request.cancellation)
+    }
+
+    pub(crate) fn program(
+        &self,
+        graph: &Arc<CrateGraph>,
+        cache: Option<&Path>,
+        request: &Request,
+    ) -> Result<Program, Cancelled> {
+        Program::load(
+            Arc::clone(graph),
+            &request.overlays,
+            &self.summaries,
+            cache,
+            &request.cancellation,
+        )
+    }
+
+    pub(crate) fn tools<'a>(
         &'a self,
         workspace_root: &'a Path,
         target_directory: &'a Path,
@@ -169,13 +190,7 @@ impl Service {
     ) -> Result<Analysis, Cancelled> {
         let mut analysis = Analysis::default();
         for graph in graphs {
-            let program = Program::load(
-                Arc::clone(graph),
-                &request.overlays,
-                &self.summaries,
-                cache.as_deref(),
-                &request.cancellation,
-            )?;
+            let program = self.program(graph, cache.as_deref(), request)?;
             let context = Context::new(&program, tools);
             let analysed = context.stage(|| analyze_package(&context, request));
             if request.annotations {

@@ -15,6 +15,7 @@ mod standard;
 mod summary;
 mod symbol;
 pub mod syntax;
+mod texts;
 
 pub use cache::DiskCache;
 pub use cancellation::{Cancellation, Cancelled};

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::summary::FILE_SIZE_LIMIT;
+use crate::texts::Texts;
 
 const COUNT_LIMIT: usize = 4096;
 const TOTAL_SIZE_LIMIT: usize = 256 << 20;
@@ -58,6 +59,14 @@ impl Overlays {
             .texts
             .remove(&normalize(path))
             .map_or(0, |old| old.len());
+    }
+
+    /// The text that stands in for the file, or else the file's own.
+    pub fn read(&self, path: &Path) -> std::io::Result<Arc<str>> {
+        match self.get(path) {
+            Some(text) => Ok(text.clone()),
+            None => Texts::default().read(path),
+        }
     }
 
     /// The text that stands in for the file.

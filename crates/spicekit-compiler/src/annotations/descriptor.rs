@@ -74,6 +74,21 @@ pub(super) enum Source {
     Flag(bool),
 }
 
+impl Template {
+    /// Whether an argument's values go to a field of the contribution.
+    pub(crate) fn fills(&self, field: &str, argument: &str) -> bool {
+        let mut sent = self
+            .fields
+            .iter()
+            .filter(|other| matches!(&other.value, Source::Argument(from) if from == argument))
+            .peekable();
+        match sent.peek() {
+            Some(_) => sent.any(|other| other.name == field),
+            None => field == argument,
+        }
+    }
+}
+
 impl From<&Argument> for Parameter {
     fn from(argument: &Argument) -> Self {
         Self {

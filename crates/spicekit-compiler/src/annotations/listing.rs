@@ -116,7 +116,7 @@ pub(crate) fn list(analysed: &Context<'_>) -> AnnotationListing {
 }
 
 /// Only a crate that depends on one of ours can hold a descriptor, so no other is read.
-fn offered_by(context: &Context<'_>, krate: CrateId) -> Vec<ItemId> {
+pub(crate) fn offered_by(context: &Context<'_>, krate: CrateId) -> Vec<ItemId> {
     let graph = context.program.graph();
     let mut dependencies = graph.get(krate).dependencies.iter();
     match dependencies.any(|dependency| graph.get(dependency.id).package.framework) {
@@ -126,7 +126,7 @@ fn offered_by(context: &Context<'_>, krate: CrateId) -> Vec<ItemId> {
 }
 
 /// The shortest path to the annotation through the modules that lead to its descriptor.
-fn import(
+pub(crate) fn import(
     context: &Context<'_>,
     descriptors: &Descriptors,
     from: ModuleId,

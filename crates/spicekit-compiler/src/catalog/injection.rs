@@ -24,8 +24,9 @@ pub(super) const INVALID: Code = Code {
         Beans are shared, so none is lent mutably.",
 };
 
-const QUALIFIER: Argument = Argument {
+pub(crate) const QUALIFIER: Argument = Argument {
     name: "name",
+    about: "A label that the bean must have.",
     many: true,
     required: true,
     positional: true,

@@ -31,7 +31,9 @@ mod transactions;
 
 use std::{cell::RefCell, rc::Rc};
 
+pub(crate) use injection::QUALIFIER as QUALIFIER_ARGUMENT;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub(crate) use settings::HELPER as SETTING_ARGUMENTS;
 use spicekit_sdk::Kind;
 use spicekit_source::{CrateId, FileId, ItemId, ModuleId, Type};
 

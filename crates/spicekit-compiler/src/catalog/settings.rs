@@ -38,17 +38,20 @@ pub(super) const CONFLICT: Code = Code {
         `#[setting(key = \"…\")]` or `#[setting(env = \"…\")]`.",
 };
 
-const HELPER: [Argument; 3] = [
+pub(crate) const HELPER: [Argument; 3] = [
     Argument {
         name: "default",
+        about: "Its value when no source sets it: a literal or, with no value, the type's `Default`.",
         ..Argument::DEFAULT
     },
     Argument {
         name: "env",
+        about: "Its environment variable, in place of the one made from its key.",
         ..Argument::DEFAULT
     },
     Argument {
         name: "key",
+        about: "Its key, after the struct's prefix. By default, the field's name in kebab case.",
         ..Argument::DEFAULT
     },
 ];

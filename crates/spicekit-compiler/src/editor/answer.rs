@@ -116,3 +116,27 @@ pub struct Place {
     /// The file's whole text, which `range` refers to.
     pub text: Arc<str>,
 }
+
+impl Completion {
+    /// One that writes its label.
+    pub(super) fn new(kind: CompletionKind, label: impl Into<String>, range: Range<usize>) -> Self {
+        let label = label.into();
+        Self {
+            text: label.clone(),
+            label,
+            kind,
+            detail: String::new(),
+            documentation: String::new(),
+            range,
+            additional_edits: Vec::new(),
+        }
+    }
+
+    pub(super) fn described(self, detail: impl Into<String>, documentation: &str) -> Self {
+        Self {
+            detail: detail.into(),
+            documentation: documentation.to_owned(),
+            ..self
+        }
+    }
+}

@@ -134,14 +134,21 @@ fn ambiguous(
                 .count()
                 == 1
         };
+        // A parameter that is named like one bean's qualifier has made the choice already.
+        let is_named = |qualifier: &String| dependency.name.as_ref() == Some(qualifier);
+        let own = bean.options.qualifiers.iter().filter(is_own);
         if let (Some(qualifier), Consumer::Bean(..) | Consumer::Route(_)) =
-            (bean.options.qualifiers.iter().find(is_own), consumer)
+            (own.min_by_key(|qualifier| !is_named(qualifier)), consumer)
         {
-            diagnostic = diagnostic.suggest(
+            let (title, at) = (
                 format!("ask for `{}`", bean.name),
-                &dependency.parameter.start(),
-                format!("#[qualifier({qualifier:?})] "),
+                dependency.parameter.start(),
             );
+            let helper = format!("#[qualifier({qualifier:?})] ");
+            diagnostic = match is_named(qualifier) && !dependency.is_installed {
+                true => diagnostic.safe_fix(title, &at, helper),
+                false => diagnostic.suggest(title, &at, helper),
+            };
         } else if primaries == 0 && bean.provenance.is_none() {
             diagnostic = add_option(
                 diagnostic,

@@ -1,6 +1,7 @@
 //! Tests of the compiler through its analysis service.
 
 mod defaults;
+mod editor;
 mod graph_properties;
 mod harness;
 mod limits;

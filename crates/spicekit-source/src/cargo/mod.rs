@@ -26,4 +26,4 @@ pub use builder::CrateGraphBuilder;
 pub use error::CargoError;
 pub use graph::{Crate, CrateGraph, CrateId, CrateKind, Dependency, Origin, Package};
 pub use selection::Selection;
-pub use workspace::Workspace;
+pub use workspace::{Workspace, Workspaces};

@@ -7,9 +7,10 @@
 //! The list is known only after Cargo has run, and by then a file may have changed; Cargo itself
 //! may have written the lock file. Such an answer is not stored, and the question is put once more.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -44,11 +45,49 @@ pub(super) enum Keep {
     All,
 }
 
-#[derive(Serialize, Deserialize)]
+/// Cargo's latest answer to each question, for a process that asks again and again.
+#[derive(Debug, Default)]
+pub struct Workspaces(Mutex<BTreeMap<String, Arc<Entry>>>);
+
+#[derive(Debug, Serialize, Deserialize)]
 struct Entry {
     inputs: Inputs,
     observed: [u8; 32],
     workspace: Workspace,
+}
+
+impl Workspaces {
+    /// Like [`Workspace::load`], but an answer that still holds is not even decoded again.
+    pub fn load(
+        &self,
+        selection: &Selection,
+        cancellation: &Cancellation,
+    ) -> Result<Workspace, CargoError> {
+        let environment = Environment::capture(&selection.directory)?;
+        load(
+            self,
+            selection,
+            Keep::FrameworkUsers,
+            &environment,
+            cancellation,
+        )
+    }
+
+    fn entries(&self) -> MutexGuard<'_, BTreeMap<String, Arc<Entry>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn keep(&self, name: String, entry: Entry) -> Workspace {
+        let workspace = entry.workspace.clone();
+        self.entries().insert(name, Arc::new(entry));
+        workspace
+    }
+}
+
+impl Entry {
+    fn holds(&self) -> bool {
+        self.inputs.observe() == self.observed
+    }
 }
 
 impl Workspace {
@@ -67,12 +106,7 @@ impl Workspace {
     /// # Ok::<(), spicekit_source::CargoError>(())
     /// ```
     pub fn load(selection: &Selection, cancellation: &Cancellation) -> Result<Self, CargoError> {
-        load(
-            selection,
-            Keep::FrameworkUsers,
-            &Environment::capture(&selection.directory)?,
-            cancellation,
-        )
+        Workspaces::default().load(selection, cancellation)
     }
 
     /// Like [`load`](Self::load), but skips no selected package.
@@ -81,6 +115,7 @@ impl Workspace {
         cancellation: &Cancellation,
     ) -> Result<Self, CargoError> {
         load(
+            &Workspaces::default(),
             selection,
             Keep::All,
             &Environment::capture(&selection.directory)?,
@@ -95,6 +130,7 @@ impl Workspace {
 }
 
 pub(super) fn load(
+    memory: &Workspaces,
     selection: &Selection,
     keep: Keep,
     environment: &Environment,
@@ -114,8 +150,12 @@ pub(super) fn load(
             cancellation,
         };
         let name = entry_name(&query);
-        if let Some(workspace) = read_entry(&query, &name) {
-            return Ok(workspace);
+        let known = memory.entries().get(&name).cloned();
+        if let Some(entry) = known.filter(|entry| entry.holds()) {
+            return Ok(entry.workspace.clone());
+        }
+        if let Some(entry) = read_entry(&query, &name) {
+            return Ok(memory.keep(name, entry));
         }
         let surroundings = Inputs::surroundings(configuration, manifest);
         let before = surroundings.observe();
@@ -130,7 +170,7 @@ pub(super) fn load(
             };
             tag_as_cache(&entry.workspace.target_directory);
             DiskCache::new(entry.workspace.cache_directory()).write(&name, &entry);
-            return Ok(entry.workspace);
+            return Ok(memory.keep(name, entry));
         }
         if !std::mem::take(&mut may_ask_again) {
             return Ok(workspace);
@@ -181,10 +221,10 @@ fn entry_name(query: &Query<'_>) -> String {
 
 /// Only Cargo knows which manifest is the root, so each one that could be is tried. An entry in the
 /// wrong place does no harm, since it is checked like any other.
-fn read_entry(query: &Query<'_>, name: &str) -> Option<Workspace> {
+fn read_entry(query: &Query<'_>, name: &str) -> Option<Entry> {
     let read = |target: PathBuf| {
         let entry: Entry = DiskCache::new(target.join(CACHE_FOLDER)).read(name)?;
-        (entry.inputs.observe() == entry.observed).then_some(entry.workspace)
+        entry.holds().then_some(entry)
     };
     if let Some(target) = query.configuration.target_directory() {
         return read(target);

@@ -1,6 +1,6 @@
 //! Reads source files, from overlays or from disk.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -63,7 +63,7 @@ impl Program {
                 };
             }
             Some(text) => Ok(text),
-            None => read_text(path),
+            None => self.summaries.texts.read(path),
         };
         match text {
             Ok(text) => {
@@ -120,18 +120,6 @@ impl Program {
         };
         self.problems.borrow_mut().push((krate, problem));
     }
-}
-
-fn read_text(path: &Path) -> io::Result<Arc<str>> {
-    let file = std::fs::File::open(path)?;
-    let size = file.metadata()?.len();
-    if size > FILE_SIZE_LIMIT as u64 {
-        return Err(io::ErrorKind::FileTooLarge.into());
-    }
-    let mut text = String::with_capacity(size as usize + 1);
-    file.take(FILE_SIZE_LIMIT as u64)
-        .read_to_string(&mut text)?;
-    Ok(text.into())
 }
 
 fn unreadable(path: &str, error: &io::Error) -> Fault {

@@ -5,6 +5,7 @@ mod declarations;
 mod eager;
 mod expansion;
 mod files;
+mod names;
 mod references;
 mod scope;
 mod symbols;
@@ -57,6 +58,7 @@ const GENERATED_MODULE: &str = "spicegen";
 pub struct Program {
     graph: Arc<CrateGraph>,
     overlays: Overlays,
+    summaries: Summaries,
     store: RefCell<SummaryStore<Summary>>,
     written_paths: RefCell<SummaryStore<WrittenPaths>>,
     cancellation: RefCell<Cancellation>,
@@ -146,6 +148,7 @@ impl Program {
             crates: graph.ids().map(|_| CrateData::default()).collect(),
             graph,
             overlays: overlays.clone(),
+            summaries: summaries.clone(),
             store: RefCell::new(SummaryStore::new(summaries, cache_directory)),
             written_paths: RefCell::new(SummaryStore::new(summaries, cache_directory)),
             cancellation: RefCell::new(cancellation.clone()),
@@ -161,6 +164,12 @@ impl Program {
         // A cancelled load skips files. Later loads must not, as they cannot say so.
         program.cancellation.take().check()?;
         Ok(program)
+    }
+
+    /// Loads other crates from the same overlays and summaries.
+    pub fn beside(&self, graph: CrateGraph) -> Option<Program> {
+        let (graph, cancellation) = (Arc::new(graph), Cancellation::new());
+        Program::load(graph, &self.overlays, &self.summaries, None, &cancellation).ok()
     }
 
     /// Writes the summaries that this program made to the cache folder.

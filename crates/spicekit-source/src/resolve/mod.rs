@@ -172,6 +172,14 @@ impl Program {
         }
     }
 
+    /// The type, trait or alias that a path names, whatever generic arguments it needs.
+    pub fn resolve_type_item(&self, module: ModuleId, path: &Path) -> Option<ItemId> {
+        match self.ask(module, path, Namespace::Type)? {
+            Target::Item(item) => Some(item),
+            _ => None,
+        }
+    }
+
     /// The module that a path names. Those of the standard library have no id.
     pub fn resolve_module(&self, module: ModuleId, path: &Path) -> Option<ModuleId> {
         match self.ask(module, path, Namespace::Type)? {

@@ -15,6 +15,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::stored::Encoded;
 use super::{Summary, WrittenPaths, summarize, written_paths};
+use crate::texts::Texts;
 use crate::{DiskCache, Origin, Package};
 
 /// How many cache files share the summaries of a package that is being edited.
@@ -26,6 +27,7 @@ const SHARDS: u64 = 32;
 pub struct Summaries {
     items: Memory<Summary>,
     paths: Memory<WrittenPaths>,
+    pub(crate) texts: Texts,
 }
 
 type Memory<T> = Arc<Mutex<FxHashMap<PathBuf, Version<T>>>>;

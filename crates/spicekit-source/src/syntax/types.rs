@@ -19,6 +19,26 @@ pub struct Path {
 }
 
 impl Path {
+    /// The path of these names, of which there must be one. An empty first name makes it global.
+    pub fn of_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let span = Span::default();
+        let segment = |name: &str| Segment {
+            name: Name {
+                text: name.into(),
+                span,
+            },
+            arguments: Vec::new(),
+        };
+        let mut segments = Vec::from_iter(names.into_iter().map(segment));
+        let global = segments.len() > 1 && segments[0].name.text.is_empty();
+        segments.drain(..usize::from(global));
+        Self {
+            global,
+            segments,
+            span,
+        }
+    }
+
     /// The path's only name, if it is one identifier without arguments.
     pub fn as_ident(&self) -> Option<&str> {
         match self.segments.as_slice() {

@@ -7,7 +7,10 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use spicekit_compiler::{Analysis, Cancelled, Request, Service};
+use spicekit_compiler::{
+    Analysis, Cancelled, Request, Service,
+    editor::{Answer, Query},
+};
 use spicekit_source::{CrateGraph, CrateGraphBuilder, CrateId, CrateKind, Origin, Package};
 use tempfile::TempDir;
 
@@ -68,6 +71,11 @@ impl Project {
         request: &Request,
     ) -> Result<Analysis, Cancelled> {
         SERVICE.analyze_graphs(&self.graphs(selection), None, request)
+    }
+
+    pub(crate) fn query(&self, request: &Request, query: &Query) -> Answer {
+        let graphs = self.graphs(&self.fixture.selections[0]);
+        SERVICE.query_graphs(&graphs, request, query).unwrap()
     }
 
     pub(crate) fn graphs(&self, selection: &Header) -> Vec<Arc<CrateGraph>> {

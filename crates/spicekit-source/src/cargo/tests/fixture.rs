@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 
+use crate::Workspaces;
 use crate::cargo::environment::Environment;
 use crate::cargo::workspace::{Keep, load};
 use crate::{Cancellation, CargoError, Selection, Workspace};
@@ -124,6 +125,7 @@ impl Fixture {
         }
         let directory = self.root.join(folder).components().collect();
         load(
+            &Workspaces::default(),
             &selection,
             keep,
             &Environment {
