@@ -84,9 +84,11 @@ fn resolve(
             .error(site, format!("`{path}` is no module of this application"))
             .help("call `spicekit::module!` in it, or remove the entry: code in no module is open to all"),
         (None, _) => {
-            let fault = ALLOWED
-                .error(site, format!("`{path}` names no module or interface"))
-                .help("write its path as in a `use`, such as `crate::inventory`");
+            let fault = ALLOWED.error(site, format!("`{path}` names no module or interface"));
+            if let Some(meant) = meant_by_id(context, ownership, root, path) {
+                return context.reject(fault.suggest(format!("write `{meant}`"), site, meant));
+            }
+            let fault = fault.help("write the path of a root or an interface as in a `use`, such as `crate::inventory`");
             let siblings = ownership.roots.iter().filter_map(|(path, &(other, _))| {
                 let is_sibling = other != root && program.module(other).parent == parent;
                 path.rsplit("::").next().filter(|_| is_sibling)
@@ -103,6 +105,29 @@ fn resolve(
         }
     };
     context.reject(fault)
+}
+
+/// How to write the one API whose path, as reports show it, is this entry or ends with it.
+fn meant_by_id(
+    context: &Context<'_>,
+    ownership: &Ownership<'_>,
+    root: ModuleId,
+    entry: &Path,
+) -> Option<String> {
+    let ending = format!("::{entry}");
+    let others = ownership
+        .roots
+        .values()
+        .filter(|&&(other, _)| other != root);
+    let mut apis = others
+        .flat_map(|&(other, _)| {
+            let interfaces = ownership.interfaces_of(other);
+            interfaces.map(|(_, api, _)| api).chain([other])
+        })
+        .filter(|&api| format!("::{}", ownership.path(api)).ends_with(&ending));
+    let api = apis.next()?;
+    apis.all(|other| other == api)
+        .then(|| spell(context, root, api))?
 }
 
 /// A sentence that lists a module's APIs.
@@ -137,10 +162,14 @@ fn with_removal(fault: Diagnostic, marker: &Contribution, entry: &Site) -> Diagn
         return fault.help("remove the entry");
     };
     let text = &entry.file.text;
-    let span = match text[entry.span.end as usize..]
-        .trim_start()
-        .strip_prefix(',')
-    {
+    let after = text[entry.span.end as usize..].trim_start();
+    // A comment can hide the entry's comma, or end in one that is not the list's.
+    let follows_comment = before
+        .lines()
+        .last()
+        .is_some_and(|line| line.contains("//"));
+    let span = match after.strip_prefix(',') {
+        None if follows_comment || after.starts_with('/') => return fault.help("remove the entry"),
         Some(rest) => Span {
             end: (text.len() - rest.trim_start().len()) as u32,
             ..entry.span

@@ -84,7 +84,7 @@ fn internal(
     let item = reference
         .item
         .as_ref()
-        .filter(|_| crossing.to == reference.to);
+        .filter(|item| crossing.to == reference.to && !item.text.starts_with('$'));
     let name = item.map_or(inner, |item| item.text.as_str());
     let fault = INTERNAL
         .error(
@@ -125,10 +125,11 @@ fn internal(
         start,
         end: item.span.start,
     });
-    match (
-        start >= site.span.start,
-        allowed[&crossing.user].contains_key(&api),
-    ) {
+    let is_safe = allowed[&crossing.user].contains_key(&api)
+        && context
+            .program
+            .offers_as_widely(api, crossing.to, &item.text, reference.from);
+    match (start >= site.span.start, is_safe) {
         (true, true) => fault.safe_fix(title, &between, ""),
         (true, false) => fault.suggest(title, &between, ""),
         (false, _) => fault.help(title),

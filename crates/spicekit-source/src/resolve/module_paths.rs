@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::{Namespace, Target};
-use crate::program::Source;
+use crate::program::{Reach, Source};
 use crate::summary::{Block, Role, WrittenPath};
 use crate::syntax::{Name, Span};
 use crate::{CrateId, FileId, Location, ModuleId, Program};
@@ -296,5 +296,32 @@ impl Program {
             .iter()
             .any(|target| matches!(target, Some(Target::Item(_))))
             && meant == meanings(shorter)
+    }
+
+    /// Whether `name` is visible in `shorter` wherever it is in `module`. If it is not, a
+    /// re-export of the one may not compile as a re-export of the other.
+    pub fn offers_as_widely(
+        &self,
+        shorter: ModuleId,
+        module: ModuleId,
+        name: &SmolStr,
+        viewer: ModuleId,
+    ) -> bool {
+        self.resolver.begin();
+        [Namespace::Type, Namespace::Value]
+            .into_iter()
+            .all(|namespace| {
+                let reach = |owner| {
+                    Some(
+                        self.visible_member(owner, name, namespace, Some(viewer))?
+                            .reach,
+                    )
+                };
+                match (reach(module), reach(shorter)) {
+                    (Some(Reach::Within(inner)), Some(reach)) => self.reaches(reach, Some(inner)),
+                    (Some(Reach::Everywhere), reach) => reach == Some(Reach::Everywhere),
+                    (needed, _) => needed.is_none(),
+                }
+            })
     }
 }

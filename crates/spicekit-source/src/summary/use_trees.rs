@@ -83,6 +83,12 @@ pub(super) fn leaves(outline: &Outline<'_>, keyword: usize) -> (Vec<Leaf>, usize
                 (global, branch) = (was_global, index + 1);
             }
             TokenKind::Punctuation(b':') => global |= names.is_empty(),
+            // A macro's repetition can import anything, as a glob does.
+            TokenKind::Punctuation(b'$')
+                if outline.opens(index + 1, Delimiter::Parenthesis) && !names.is_empty() =>
+            {
+                add(&names, None, true)
+            }
             TokenKind::Punctuation(b'$') => {}
             TokenKind::Punctuation(b'*') => add(&names, None, true),
             TokenKind::Identifier if outline.is_separator(index + 1) => {

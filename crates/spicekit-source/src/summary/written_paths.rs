@@ -130,13 +130,20 @@ impl WrittenPaths {
         let follows_type = global
             && outline.closes_angle(first.wrapping_sub(3))
             && outline.touches_previous(first - 2);
-        if last > first && !follows_type && outline.word(first) != "Self" {
+        // In `internal::$name`, a macro's variable stands for the item.
+        let is_open = outline.is_separator(last + 1) && outline.is(last + 3, b'$');
+        if (last > first || is_open) && !follows_type && outline.word(first) != "Self" {
             let indices = (first..=last).step_by(3).take(use_trees::PATH_LIMIT);
+            let names = indices.filter_map(|index| outline.name_at(index));
+            let variable = is_open.then(|| Name {
+                text: "$".into(),
+                span: outline.span(last + 3),
+            });
             let start = if global { first - 2 } else { first };
             self.paths.push(WrittenPath {
                 block,
                 global,
-                names: indices.filter_map(|index| outline.name_at(index)).collect(),
+                names: names.chain(variable).collect(),
                 role: Role::Mention,
                 span: outline.span(start).to(outline.span(last)),
             });
