@@ -10,6 +10,7 @@ mod generated_lines;
 mod harness;
 mod http;
 mod journal_growth;
+mod lsp;
 mod report;
 mod sampling;
 mod scaling;
@@ -29,6 +30,7 @@ type Row = (&'static str, fn(&mut Harness) -> Result<Vec<Comparison>>);
 const ROWS: &[Row] = &[
     ("verify", verify::run),
     ("generate-check", generate_check::run),
+    ("lsp", lsp::run),
     ("scaling", scaling::run),
     ("generated-lines", generated_lines::run),
     ("http", http::run),
@@ -59,7 +61,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         comparisons.extend(row(&mut harness).with_context(|| format!("the row `{name}` failed"))?);
     }
     print!("{}", report::table(&comparisons));
-    println!("\nEach figure is a median. docs/performance.md gives each row's method.");
+    println!(
+        "\nUnless it says otherwise, a figure is a median. docs/performance.md gives each row's method."
+    );
     Ok(())
 }
 

@@ -65,7 +65,7 @@ pub(super) fn interleave<const SIDES: usize>(
     }))
 }
 
-fn median<T: Ord>(values: impl Iterator<Item = T>) -> T {
+pub(super) fn median<T: Ord>(values: impl Iterator<Item = T>) -> T {
     let mut values: Vec<_> = values.collect();
     values.sort();
     values.swap_remove(values.len() / 2)

@@ -10,6 +10,8 @@ mod mcp;
 #[cfg(unix)]
 mod model;
 #[cfg(unix)]
+mod neovim;
+#[cfg(unix)]
 mod npm;
 mod openapi_validator;
 #[cfg(unix)]
@@ -36,6 +38,8 @@ const COMPONENTS: &[Component] = &[
     ("mcp", mcp::run),
     #[cfg(unix)]
     ("model", model::run),
+    #[cfg(unix)]
+    ("neovim", neovim::run),
     ("openapi-validator", openapi_validator::run),
     #[cfg(unix)]
     ("pictures", pictures::run),
@@ -46,7 +50,7 @@ const COMPONENTS: &[Component] = &[
 
 /// The filters of the ignored tests that other components run. `databases` runs the rest.
 #[cfg(unix)]
-const CLAIMED_TESTS: &[&str] = &[mcp::TESTS, model::TESTS, pictures::TESTS];
+const CLAIMED_TESTS: &[&str] = &[mcp::TESTS, model::TESTS, neovim::TESTS, pictures::TESTS];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -129,7 +133,7 @@ mod tests {
         assert_eq!(names("thesis"), Ok(vec!["schemathesis"]));
         assert_eq!(
             names("mysql").unwrap_err(),
-            "no component matches `mysql`; there are databases, mcp, model, openapi-validator, pictures, schemathesis, temporal"
+            "no component matches `mysql`; there are databases, mcp, model, neovim, openapi-validator, pictures, schemathesis, temporal"
         );
     }
 }

@@ -9,6 +9,7 @@ mod dev;
 mod explain;
 mod generate;
 mod graph;
+mod lsp;
 mod modules;
 mod new;
 mod run;
@@ -46,4 +47,5 @@ commands! {
     Explain => explain,
     Graph => graph,
     Annotations => annotations,
+    Lsp => lsp,
 }

@@ -9,6 +9,7 @@ mod explaining;
 mod fixing;
 mod generated_folder;
 mod interruption;
+mod lsp;
 mod merges;
 mod module_tests;
 mod modules;

@@ -50,21 +50,27 @@ impl Application {
     /// name that no cache has seen. The file then gets back its text and its time, so that Cargo
     /// sees no change.
     pub(super) fn with_signature_edit<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let module = self.graph.modules().len() / 2;
-        let path = self.module_path(module);
+        let (path, original) = self.signature_edit(None);
         let modified = fs::metadata(&path)?.modified()?;
         let parameter = format!(
             "_added_{}",
             SystemTime::now().duration_since(UNIX_EPOCH)?.as_nanos()
         );
-        fs::write(&path, source::module(self.graph, module, Some(&parameter)))?;
+        fs::write(&path, self.signature_edit(Some(&parameter)).1)?;
         let result = work();
-        fs::write(&path, source::module(self.graph, module, None))?;
+        fs::write(&path, original)?;
         fs::File::options()
             .write(true)
             .open(&path)?
             .set_modified(modified)?;
         result
+    }
+
+    /// The file of that constructor, and its text with this parameter added.
+    pub(super) fn signature_edit(&self, parameter: Option<&str>) -> (PathBuf, String) {
+        let module = self.graph.modules().len() / 2;
+        let text = source::module(self.graph, module, parameter);
+        (self.module_path(module), text)
     }
 
     fn module_path(&self, module: usize) -> PathBuf {
