@@ -147,7 +147,7 @@ pub(super) fn exposed_by(ownership: &Ownership<'_>, root: ModuleId) -> String {
 }
 
 /// What stands before an entry that is written in a list, rather than alone or by a descriptor.
-fn list_before<'a>(marker: &'a Contribution, entry: Span) -> Option<&'a str> {
+fn list_before(marker: &Contribution, entry: Span) -> Option<&str> {
     let before = marker
         .site
         .file

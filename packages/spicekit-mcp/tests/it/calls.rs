@@ -32,7 +32,7 @@ async fn a_drop_during_an_unsafe_call_is_uncertain_and_not_retried() {
         .await
         .unwrap_err();
     assert!(
-        matches!(error.failure(), Some(Failure::Uncertain { .. })),
+        matches!(error.failure(), Some(Failure::Uncertain)),
         "{error}"
     );
 
