@@ -5,6 +5,7 @@ mod editor;
 #[cfg(unix)]
 mod neovim;
 mod protocol;
+mod questions;
 
 use crate::project::Project;
 
