@@ -1,9 +1,15 @@
 //! Definitions, implementations and references.
 
-use spicekit_compiler::editor::QueryKind::{Definition, Implementation, References};
+use spicekit_compiler::{
+    Request,
+    editor::{
+        Answer, Query,
+        QueryKind::{Definition, Implementation, References},
+    },
+};
 
 use super::{Editor, SHOP};
-use crate::harness::project::Project;
+use crate::{harness::project::Project, ui};
 
 const CONSUMER: &str = "#[spicekit::bean]
 pub fn report(#[qualifier(\"slow\")] mai§ler: &dyn crate::mail::Mailer) -> String { todo!() }
@@ -83,4 +89,27 @@ fn an_ambiguity_has_a_safe_fix_where_the_name_tells_which_bean_is_meant() {
     };
     assert_eq!(safe_edits("slow"), ["#[qualifier(\"slow\")] "]);
     assert_eq!(safe_edits("mailer"), [""; 0]);
+}
+
+/// A question runs later stages on what earlier ones refused, which analysis never does.
+#[test]
+fn no_fault_in_a_program_stops_a_question() {
+    for fixture in ui::files("txt") {
+        let project = ui::load(&fixture);
+        let package = &project.fixture.packages[0];
+        let folder = project.root().join(package.header.subject());
+        let query = Query {
+            path: folder.join(package.files[0].0.subject()),
+            offset: 0,
+            kind: References,
+        };
+        if let Answer::Places(places) = project.query(&Request::default(), &query) {
+            let mut places = places.into_iter();
+            assert!(
+                places.all(|place| place.text.get(place.range).is_some()),
+                "{}",
+                fixture.display()
+            );
+        }
+    }
 }
