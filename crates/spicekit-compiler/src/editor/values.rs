@@ -117,7 +117,11 @@ fn traits(context: &Context<'_>, cursor: &Cursor<'_>, module: ModuleId) -> Vec<C
         .filter(is_trait)
         .filter(|item| !offered.contains(item))
     {
-        if let Ok(path) = program.spell_item(item, own) {
+        // Spicekit's `wiring` modules are for generated code.
+        let is_ours = graph.get(context.crate_of(item)).package.framework;
+        if let Some(path) = program.documented_path(item, own)
+            && !(is_ours && path.contains("::wiring::"))
+        {
             let completion = offer(&program.item(item).name.text, item);
             completions.push(imports::bring_into_scope(
                 completion, cursor, &in_scope, path,

@@ -79,16 +79,7 @@ impl Program {
     /// Source text for the path of a free function, a constant, a static or a type.
     pub fn spell_item(&self, item: ItemId, from: CrateId) -> Result<String, Unnameable> {
         let (module, name) = (self.module_of(item), &self.item(item).name.text);
-        let namespace = self.namespace_of_item(item);
-        let attempt = |allow_hidden| {
-            self.find_path(
-                &Target::Item(item),
-                module,
-                name,
-                namespace,
-                Vantage { from, allow_hidden },
-            )
-        };
+        let attempt = |allow_hidden| self.item_path(item, Vantage { from, allow_hidden });
         attempt(false).or_else(|| attempt(true)).ok_or_else(|| {
             self.why_unnameable(
                 module,
@@ -97,6 +88,18 @@ impl Program {
                 from,
             )
         })
+    }
+
+    /// Like [`Program::spell_item`], but only a path that is meant for people: none that is hidden.
+    pub fn documented_path(&self, item: ItemId, from: CrateId) -> Option<String> {
+        let allow_hidden = false;
+        self.item_path(item, Vantage { from, allow_hidden })
+    }
+
+    fn item_path(&self, item: ItemId, vantage: Vantage) -> Option<String> {
+        let (module, name) = (self.module_of(item), &self.item(item).name.text);
+        let namespace = self.namespace_of_item(item);
+        self.find_path(&Target::Item(item), module, name, namespace, vantage)
     }
 
     /// Whether other crates can name an item, or call a member of an impl block.

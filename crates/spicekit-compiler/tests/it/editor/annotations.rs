@@ -93,6 +93,9 @@ fn an_argument_that_takes_a_trait_gets_traits_with_their_imports() {
     );
     let aliased = editor.labels("use crate::mail::Store as Shelf;\n#[audit::offer(as = §");
     assert_eq!(aliased[..2], ["Shelf", "Mailer"]);
+    let offered =
+        ["HealthCheck", "Wiring", "HasRules"].map(|name| aliased.iter().any(|label| label == name));
+    assert_eq!(offered, [true, false, false]);
     assert_eq!(
         editor.labels("#[audit::offer(as = crate::mail::§"),
         ["Mailer", "Store"]
