@@ -82,6 +82,31 @@ impl Placements {
             && !item.derives.iter().any(|derive| derive.contains(&offset))
             && !is_emitted
     }
+
+    /// Whether an item of one of the file's modules, such as a macro call, starts at `offset`.
+    ///
+    /// ```
+    /// let text = "mod inner { marker!(); }\nfn outer() { marker!(); }";
+    /// let placements = spicekit_lexical::Placements::new(text.to_owned());
+    /// assert!(placements.starts_item(text.find("marker").unwrap()));
+    /// assert!(!placements.starts_item(text.rfind("marker").unwrap()));
+    /// ```
+    pub fn starts_item(&self, offset: usize) -> bool {
+        starts_item(&trees(&self.text), offset, 0)
+    }
+}
+
+fn starts_item(level: &[Tree<'_>], offset: usize, depth: usize) -> bool {
+    let items = outline(level).items;
+    let Some(item) = items.iter().rfind(|item| item.start <= offset) else {
+        return false;
+    };
+    match (item.kind, item.body()) {
+        (ItemKind::Module, Some(body)) => {
+            depth >= MAX_DEPTH || starts_item(&body.content(), offset, depth + 1)
+        }
+        _ => item.trees[0].start == offset,
+    }
 }
 
 /// `is_untouched` says that no macro around these items can have changed them.

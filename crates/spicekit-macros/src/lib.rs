@@ -85,6 +85,8 @@ pub fn tool_provider(arguments: TokenStream, input: TokenStream) -> TokenStream 
 
 /// Expands to nothing. Markers that only the `spice` command reads are re-exports of it.
 ///
+/// Like an attribute, it is a compile error where that command would not see it.
+///
 /// ```
 /// use spicekit_macros::accept as named_interface;
 ///
@@ -92,7 +94,7 @@ pub fn tool_provider(arguments: TokenStream, input: TokenStream) -> TokenStream 
 /// ```
 #[proc_macro]
 pub fn accept(_input: TokenStream) -> TokenStream {
-    TokenStream::new()
+    provenance::refuse_hidden_marker().unwrap_or_default()
 }
 
 /// Declares the marker type of a Stack, and leaves the rest to the `spice` command.

@@ -26,17 +26,36 @@ static FILES: Mutex<BTreeMap<PathBuf, Option<Placements>>> = Mutex::new(BTreeMap
 
 /// A compile error, if the annotation being expanded is hidden.
 pub(crate) fn refuse_if_hidden(item: &Item) -> Option<TokenStream> {
+    refuse_unless(|placements, offset| {
+        let name = item
+            .trees
+            .get(item.keyword + 1)
+            .filter(|_| item.kind != ItemKind::Impl)
+            .map(ToString::to_string);
+        placements.is_on_item(
+            offset,
+            name.as_deref().map(|name| name.trim_start_matches("r#")),
+        )
+    })
+}
+
+/// A compile error, if the marker being expanded is hidden.
+pub(crate) fn refuse_hidden_marker() -> Option<TokenStream> {
+    refuse_unless(Placements::starts_item)
+}
+
+fn refuse_unless(is_seen: impl Fn(&Placements, usize) -> bool) -> Option<TokenStream> {
     if host::is_editor() {
         return None;
     }
-    let message = fault(Span::call_site(), item).filter(|_| !host::is_doc_test())?;
+    let message = fault(Span::call_site(), is_seen).filter(|_| !host::is_doc_test())?;
     // Tests may declare what they like. Code that is not theirs is also built without them.
     let mut output = code("#[cfg(not(test))]");
     output.extend(compile_error(message));
     Some(output)
 }
 
-fn fault(span: Span, item: &Item) -> Option<&'static str> {
+fn fault(span: Span, is_seen: impl Fn(&Placements, usize) -> bool) -> Option<&'static str> {
     let file = span.local_file()?;
     if env::var_os("OUT_DIR").is_some_and(|folder| !folder.is_empty() && file.starts_with(folder)) {
         return Some(BUILT);
@@ -47,15 +66,7 @@ fn fault(span: Span, item: &Item) -> Option<&'static str> {
         .or_insert_with_key(|file| fs::read_to_string(file).ok().map(Placements::new))
         .as_ref()?;
     let offset = placements.offset(span.line(), span.column())?;
-    let name = item
-        .trees
-        .get(item.keyword + 1)
-        .filter(|_| item.kind != ItemKind::Impl)
-        .map(ToString::to_string);
-    if placements.is_on_item(
-        offset,
-        name.as_deref().map(|name| name.trim_start_matches("r#")),
-    ) {
+    if is_seen(placements, offset) {
         return None;
     }
     // The file proves nothing unless it is the text that rustc read.

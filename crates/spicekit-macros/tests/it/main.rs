@@ -144,6 +144,7 @@ fn the_macros_work_in_rustc() {
         built.rs:1:1: error: `spice` cannot see this annotation, because a build script wrote it; move it, and its item, into a source file of the package
         hidden.rs:12:5: error: `spice` cannot see this annotation, because it is inside a function body or comes from a macro; write it, and its item, directly in a module or an impl block
         hidden.rs:18:40: error[E0432]: unresolved import `Misspelled`: no external crate `Misspelled`
+        hidden.rs:22:5: error: `spice` cannot see this annotation, because it is inside a function body or comes from a macro; write it, and its item, directly in a module or an impl block
         hidden.rs:3:1: error: `spice` cannot see this annotation, because it is inside a function body or comes from a macro; write it, and its item, directly in a module or an impl block
         hidden.rs:5:1: error: `spice` cannot see this annotation, because it is inside a function body or comes from a macro; write it, and its item, directly in a module or an impl block
         hidden.rs:7:10: error: `spice` cannot see this annotation, because it is inside a function body or comes from a macro; write it, and its item, directly in a module or an impl block
