@@ -69,6 +69,8 @@ pub struct Analysis {
     pub libraries: Vec<String>,
     /// What each of those is made of, as far as that can be told without an application.
     pub library_models: BTreeMap<String, Arc<Model>>,
+    /// Their folders.
+    pub library_directories: Vec<PathBuf>,
     /// The selected packages that do not use Spicekit.
     pub skipped: Vec<String>,
     /// The annotations of each package, with errors or not, if they were asked for.
@@ -205,6 +207,8 @@ impl Service {
                     let name = &graph.package().name;
                     analysis.libraries.push(name.clone());
                     analysis.library_models.insert(name.clone(), model);
+                    let directory = graph.package().directory.clone();
+                    analysis.library_directories.push(directory);
                 }
                 Some(Analysed::Applications(found)) => analysis.applications.extend(found),
                 None => {}

@@ -71,6 +71,28 @@ fn a_file_that_does_not_parse_changes_nothing_on_show() {
 }
 
 #[test]
+fn a_mended_library_is_cleared_while_another_member_does_not_parse() {
+    const LIBRARY: &str = "parts/src/lib.rs";
+    let project = shop();
+    let spicekit = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("spicekit");
+    let package = "[package]\nname = 'parts'\nedition = '2024'";
+    let dependency = format!("[dependencies]\nspicekit.path = {}", json!(spicekit));
+    project.write("parts/Cargo.toml", &format!("{package}\n{dependency}"));
+    project.write(LIBRARY, ONE_CLOCK);
+    let workspace = "[workspace]\nmembers = ['parts']\n\n[package]";
+    project.replace("Cargo.toml", "[package]", workspace);
+    let mut lock = project.command(env!("CARGO"), "update --workspace --offline");
+    assert!(lock.output().unwrap().status.success());
+
+    let mut editor = Editor::start(&project, json!({}));
+    editor.open(LIBRARY, &ONE_CLOCK.replace("#[bean]", "#[bean(scope = 1)]"));
+    assert_eq!(editor.settled(LIBRARY).len(), 1);
+    editor.open(PROVIDER, "#[bean]\npub fn wall(");
+    editor.change(LIBRARY, json!({ "text": ONE_CLOCK }));
+    assert!(editor.settled(LIBRARY).is_empty());
+}
+
+#[test]
 fn positions_and_a_versioned_fix_are_right_in_both_encodings() {
     let project = shop();
     for (encoding, emoji, accent) in [("utf-16", 2, 1), ("utf-8", 4, 2)] {
