@@ -151,10 +151,15 @@ fn an_edit_supersedes_a_build_and_a_signal_leaves_no_compiler() {
     let session = Session::start(command);
     session.until("compiling");
 
-    project.write("src/deep/new.rs", "");
+    // The first round does not wait for the watcher, which misses an edit made before its first
+    // reading of the files.
+    let changed = (0..10).find_map(|edit| {
+        project.write("src/deep/new.rs", &"\n".repeat(edit));
+        session.lines.recv_timeout(Duration::from_secs(30)).ok()
+    });
 
-    let printed = session.until("compiling");
-    assert_eq!(printed, "     Changed src/deep/new.rs\ncompiling\n");
+    assert_eq!(changed.as_deref(), Some("     Changed src/deep/new.rs"));
+    assert_eq!(session.until("compiling"), "compiling\n");
     assert_eq!(session.end_with(Signal::TERM), "");
 }
 
