@@ -47,7 +47,8 @@ impl RouteTable {
     }
 }
 
-/// In the order in which the routes were added.
+/// In the order of their paths. That of their ids is by chance, as axum nests and merges from a
+/// hash map.
 fn entries(text: &str) -> Vec<Entry> {
     let mut entries: BTreeMap<u32, Entry> = BTreeMap::new();
     let mut id = 0;
@@ -74,5 +75,7 @@ fn entries(text: &str) -> Vec<Entry> {
         }
     }
     let has_path = |entry: &Entry| !entry.path.is_empty();
-    entries.into_values().filter(has_path).collect()
+    let mut entries: Vec<_> = entries.into_values().filter(has_path).collect();
+    entries.sort_by(|one, other| one.path.cmp(&other.path));
+    entries
 }

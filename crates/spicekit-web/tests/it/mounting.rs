@@ -150,6 +150,11 @@ async fn a_conflict_fails_the_build_and_names_both_sides() {
     let route = |path, methods| Router::new().route(path, methods);
     let with_fallback = || Router::new().fallback(ok);
     let nested = || Router::new().nest("/api", with_fallback());
+    // Axum numbers nested routes by chance, which must not decide which of them is named.
+    let many = || {
+        let add = |router: Router, letter| router.route(&format!("/{letter}"), get(ok));
+        Router::new().nest("/api", ('a'..='z').fold(Router::new(), add))
+    };
     let mut messages = String::new();
     for routers in [
         vec![route("/orders/{id}", post(ok).get(ok))],
@@ -161,6 +166,7 @@ async fn a_conflict_fails_the_build_and_names_both_sides() {
         vec![route("/x", any(ok)), route("/x", any(ok))],
         vec![with_fallback(), Router::new(), with_fallback()],
         vec![nested(), nested()],
+        vec![many(), many()],
     ] {
         let error = builder(beside_a_route(routers))
             .build()
@@ -179,5 +185,6 @@ async fn a_conflict_fails_the_build_and_names_both_sides() {
         construction of `http` failed: cannot mount the router `b`: its route ANY /x is also served by the router `a`; remove one of them
         construction of `http` failed: cannot mount the router `c`: it has a fallback, and so has the router `a`; keep one of them
         construction of `http` failed: cannot mount the router `b`: its fallback ANY /api is also served by the router `a`; remove one of them
+        construction of `http` failed: cannot mount the router `b`: its route GET /api/a is also served by the router `a`; remove one of them
     "#]].assert_eq(&messages);
 }
