@@ -1,5 +1,6 @@
 //! `spice dev` from end to end.
 
+use std::cell::RefCell;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::TcpStream;
@@ -21,6 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(1200);
 struct Session {
     spice: Child,
     lines: Receiver<String>,
+    history: RefCell<Vec<String>>,
 }
 
 impl Session {
@@ -33,7 +35,11 @@ impl Session {
             lines.try_for_each(|line| sender.send(line))
         });
         let spice = command.spawn().unwrap();
-        Self { spice, lines }
+        Self {
+            spice,
+            lines,
+            history: RefCell::default(),
+        }
     }
 
     /// Everything up to the next line with this text.
@@ -43,9 +49,27 @@ impl Session {
         while !printed.contains(text) {
             let line = self.lines.recv_timeout(PATIENCE).expect(text);
             println!("{line}");
-            printed += &(line + "\n");
+            printed += &format!("{line}\n");
+            self.history.borrow_mut().push(line);
         }
         printed
+    }
+
+    /// The phases that were timed for each start so far.
+    fn timed_phases(&self) -> Vec<Vec<String>> {
+        let phase = |text: &str| {
+            let (name, time) = text.split_once(' ').unwrap();
+            time.strip_suffix('s').unwrap().parse::<f64>().unwrap();
+            name.to_owned()
+        };
+        let history = self.history.borrow();
+        let starts = history.iter().filter_map(|line| {
+            let (_, phases) = line.split_once("Running ")?.1.split_once('(')?;
+            phases.strip_suffix(')')
+        });
+        starts
+            .map(|phases| phases.split(", ").map(phase).collect())
+            .collect()
     }
 
     /// The address of the next server to start, and what was printed until then.
@@ -132,6 +156,13 @@ fn the_last_good_version_serves_through_every_failure() {
     assert!(printed.contains("Generated") && printed.contains("too cold"));
     assert_eq!(get(&restored, "/"), "HTTP/1.1 200 OK Ahoy, Ada!");
 
+    let phases = session.timed_phases();
+    assert_eq!(phases[1], ["analysis", "build", "restart"]);
+    assert!(
+        phases
+            .iter()
+            .any(|it| it == &["analysis", "generation", "build", "restart"])
+    );
     assert!(session.end_with(Signal::INT).contains("stopped"));
     assert!(TcpStream::connect(restored).is_err());
 }
@@ -151,14 +182,9 @@ fn an_edit_supersedes_a_build_and_a_signal_leaves_no_compiler() {
     let session = Session::start(command);
     session.until("compiling");
 
-    // The first round does not wait for the watcher, which misses an edit made before its first
-    // reading of the files.
-    let changed = (0..10).find_map(|edit| {
-        project.write("src/deep/new.rs", &"\n".repeat(edit));
-        session.lines.recv_timeout(Duration::from_secs(30)).ok()
-    });
+    project.write("src/deep/new.rs", "");
 
-    assert_eq!(changed.as_deref(), Some("     Changed src/deep/new.rs"));
+    assert_eq!(session.until("Changed"), "     Changed src/deep/new.rs\n");
     assert_eq!(session.until("compiling"), "compiling\n");
     assert_eq!(session.end_with(Signal::TERM), "");
 }

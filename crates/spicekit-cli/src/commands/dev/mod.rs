@@ -13,7 +13,7 @@ mod stopping;
 mod watching;
 
 use std::ffi::OsString;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -45,8 +45,8 @@ pub(crate) struct Arguments {
 /// What the other threads tell this one.
 enum Event {
     File(notify::Result<notify::Event>),
-    /// A round has learnt where its inputs are.
-    Found(Box<Sources>),
+    /// A round has learnt where its inputs are, and waits until the sender is dropped.
+    Found(Box<Sources>, Sender<()>),
     Ended(Outcome<Box<Built>>),
 }
 
@@ -67,6 +67,8 @@ pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
     };
     let outcome = session.run(shell, &events);
     session.cancel_round();
+    // This frees a round that waits for the watcher.
+    drop(events);
     session.server.stop(shell, &mut session.stop_requests);
     session.rounds.finish(&mut session.stop_requests);
     outcome
@@ -94,7 +96,7 @@ impl Session {
             }
             match events.recv_timeout(POLLING_INTERVAL) {
                 Ok(Event::File(event)) => self.watcher.notice(shell, event),
-                Ok(Event::Found(sources)) => {
+                Ok(Event::Found(sources, _round_waits)) => {
                     let difference = self.watcher.follow(shell, *sources);
                     self.react(shell, difference);
                 }

@@ -183,8 +183,12 @@ impl Worker {
         Ok(())
     }
 
+    /// Returns once the watcher has read the sources. If the round read a file first, an edit
+    /// between the two readings would be neither built nor noticed.
     fn announce_sources(&self) {
+        let (waiting, followed) = mpsc::channel();
         // The receiver outlives this thread, unless the process is ending.
-        let _ = (self.events).send(Event::Found(Box::new(self.sources.clone())));
+        let _ = (self.events).send(Event::Found(Box::new(self.sources.clone()), waiting));
+        let _ = followed.recv();
     }
 }
