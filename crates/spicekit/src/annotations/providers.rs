@@ -26,16 +26,16 @@ pub const COMPONENT: Definition = Definition {
     ..Definition::DEFAULT
 };
 
-/// A [`COMPONENT`] that holds business logic.
+/// A `component` that holds business logic.
 pub const SERVICE: Definition = COMPONENT;
 pub use spicekit_macros::provider as service;
 
-/// A [`COMPONENT`] that stores data.
+/// A `component` that stores data.
 pub const REPOSITORY: Definition = COMPONENT;
 pub use spicekit_macros::provider as repository;
 
 pub use spicekit_macros::provider as configuration;
-/// A [`COMPONENT`] whose methods can be marked `bean`.
+/// A `component` whose methods can be marked `bean`.
 pub const CONFIGURATION: Definition = Definition {
     targets: &[Target::Struct, Target::Impl],
     arguments: fields::PROVIDER,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{BufReader, Read, Write};
 use std::path::Path;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -48,7 +48,10 @@ impl Editor {
     }
 
     pub(super) fn launch(project: &Project) -> Self {
-        let mut command = project.spice("lsp");
+        Self::spawn(project.spice("lsp"))
+    }
+
+    pub(super) fn spawn(mut command: Command) -> Self {
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut server = command.spawn().unwrap();
         let mut editor = Self::over(server.stdin.take().unwrap(), server.stdout.take().unwrap());

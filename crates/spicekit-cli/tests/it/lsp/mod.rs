@@ -6,6 +6,7 @@ mod editor;
 mod neovim;
 mod protocol;
 mod questions;
+mod typing;
 
 use crate::project::Project;
 
