@@ -22,10 +22,13 @@ mod schemathesis;
 mod server;
 #[cfg(unix)]
 mod temporal;
+#[cfg(unix)]
+mod vscode;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
@@ -46,6 +49,8 @@ const COMPONENTS: &[Component] = &[
     ("schemathesis", schemathesis::run),
     #[cfg(unix)]
     ("temporal", temporal::run),
+    #[cfg(unix)]
+    ("vscode", vscode::run),
 ];
 
 /// The filters of the ignored tests that other components run. `databases` runs the rest.
@@ -62,9 +67,13 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let mut failed = Vec::new();
     for (name, test) in select(&options.filters)? {
         eprintln!("--> {name}");
-        if let Err(error) = test() {
-            eprintln!("{name} failed: {error:#}");
-            failed.push(name);
+        let began = Instant::now();
+        match test() {
+            Ok(()) => eprintln!("--> {name} passed in {} s", began.elapsed().as_secs()),
+            Err(error) => {
+                eprintln!("{name} failed: {error:#}");
+                failed.push(name);
+            }
         }
     }
     ensure!(failed.is_empty(), "failed: {}", failed.join(", "));
@@ -133,7 +142,7 @@ mod tests {
         assert_eq!(names("thesis"), Ok(vec!["schemathesis"]));
         assert_eq!(
             names("mysql").unwrap_err(),
-            "no component matches `mysql`; there are databases, mcp, model, neovim, openapi-validator, pictures, schemathesis, temporal"
+            "no component matches `mysql`; there are databases, mcp, model, neovim, openapi-validator, pictures, schemathesis, temporal, vscode"
         );
     }
 }
