@@ -163,8 +163,20 @@ impl<'a> Members<'a> {
         members
     }
 
-    /// The crates that can be edited in place, and that the staleness guard therefore reads.
+    /// The crates that the staleness guard reads. It leaves out a dependency that promises to keep
+    /// older wiring working, so that updating one breaks no build.
     pub(crate) fn guarded(&self, program: &Program) -> Vec<CrateId> {
+        let graph = program.graph();
+        let mut crates = self.editable(program);
+        crates.retain(|&id| {
+            let package = &graph.get(id).package;
+            package.metadata["stable-wiring"] != true || package == graph.package()
+        });
+        crates
+    }
+
+    /// The crates that can be edited in place.
+    pub(crate) fn editable(&self, program: &Program) -> Vec<CrateId> {
         self.crates
             .iter()
             .copied()

@@ -30,7 +30,7 @@ pub use spicekit_model_http::{ModelSettings, NamedModels, ProviderSettings, Setu
 /// The manifest.
 pub const PACKAGE: Package = Package {
     id: "anthropic",
-    version: env!("CARGO_PKG_VERSION"),
+    version: "0.1.0",
     provides: &[Provides::Contract("model", "1.0.0")],
     forms: &[
         Form {

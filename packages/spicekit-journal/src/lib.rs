@@ -37,7 +37,7 @@ use spicekit::stack::{Package, Provides};
 /// The manifest.
 pub const PACKAGE: Package = Package {
     id: "journal",
-    version: env!("CARGO_PKG_VERSION"),
+    version: "0.1.0",
     provides: &[Provides::Service("journal")],
     agent_extensions: &["journal_extension"],
     ..Package::DEFAULT

@@ -31,7 +31,7 @@ use spicekit::stack::{Package, Provides};
 /// The manifest.
 pub const PACKAGE: Package = Package {
     id: "mcp",
-    version: env!("CARGO_PKG_VERSION"),
+    version: "0.1.0",
     provides: &[Provides::Service("mcp")],
     resources: &["mcp_connections"],
     agent_extensions: &["mcp_extension"],

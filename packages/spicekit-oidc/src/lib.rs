@@ -33,7 +33,7 @@ use spicekit::stack::{Package, Provides};
 /// The manifest.
 pub const PACKAGE: Package = Package {
     id: "oidc",
-    version: env!("CARGO_PKG_VERSION"),
+    version: "0.1.0",
     provides: &[Provides::Service("bearer-authentication")],
     ..Package::DEFAULT
 };

@@ -31,7 +31,7 @@ pub use spicekit_model_http::{ModelSettings, NamedModels, ProviderSettings, Setu
 /// The manifest.
 pub const PACKAGE: Package = Package {
     id: "openai",
-    version: env!("CARGO_PKG_VERSION"),
+    version: "0.1.0",
     provides: &[Provides::Contract("model", "1.0.0")],
     forms: &[
         Form {

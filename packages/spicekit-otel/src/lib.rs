@@ -27,7 +27,7 @@ pub use traces::{Traces, otel_layer, otel_traces};
 /// The package's manifest.
 pub const PACKAGE: Package = Package {
     id: "otel",
-    version: env!("CARGO_PKG_VERSION"),
+    version: "0.1.0",
     provides: &[Provides::Service("traces")],
     ..Package::DEFAULT
 };

@@ -26,7 +26,7 @@ pub use store::RedisCacheStore;
 /// The manifest.
 pub const PACKAGE: Package = Package {
     id: "redis",
-    version: env!("CARGO_PKG_VERSION"),
+    version: "0.1.0",
     provides: &[Provides::Service("cache-store")],
     ..Package::DEFAULT
 };

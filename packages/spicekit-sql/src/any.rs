@@ -12,7 +12,7 @@ use crate::{AnyPool, AnyTransaction, Migrations, PoolLimits, SetupError};
 /// The manifest.
 pub const PACKAGE: Package = Package {
     id: "sql",
-    version: env!("CARGO_PKG_VERSION"),
+    version: "0.1.0",
     provides: &[Provides::Service("sql")],
     ..Package::DEFAULT
 };

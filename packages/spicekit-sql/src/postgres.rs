@@ -12,7 +12,7 @@ use crate::{Migrations, PgPool, PgTransaction, PoolLimits, SetupError};
 /// The manifest.
 pub const PACKAGE: Package = Package {
     id: "postgres",
-    version: env!("CARGO_PKG_VERSION"),
+    version: "0.1.0",
     provides: &[Provides::Service("sql")],
     ..Package::DEFAULT
 };

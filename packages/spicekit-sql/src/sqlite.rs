@@ -12,7 +12,7 @@ use crate::{Migrations, PoolLimits, SetupError, SqlitePool, SqliteTransaction};
 /// The manifest.
 pub const PACKAGE: Package = Package {
     id: "sqlite",
-    version: env!("CARGO_PKG_VERSION"),
+    version: "0.1.0",
     provides: &[Provides::Service("sql")],
     ..Package::DEFAULT
 };

@@ -33,7 +33,7 @@ pub use temporalio_client;
 /// The manifest.
 pub const PACKAGE: Package = Package {
     id: "temporal",
-    version: env!("CARGO_PKG_VERSION"),
+    version: "0.1.0",
     provides: &[Provides::Service("temporal")],
     ..Package::DEFAULT
 };

@@ -149,6 +149,36 @@ fn only_a_change_to_annotated_items_needs_generating() {
 }
 
 #[test]
+fn a_dependency_with_stable_wiring_may_grow_under_an_application() {
+    let project =
+        workspace("#[spicekit::bean]\npub fn count(stock: &stock::Stock) -> u32 { stock.0 }\n");
+    for manifest in ["Cargo.toml", "stock/Cargo.toml"] {
+        project.replace(
+            manifest,
+            "[lints",
+            "metadata.spice.stable-wiring = true\n[lints",
+        );
+    }
+    spice(&project, "generate");
+    let added = "#[spicekit::component] pub struct Added;\npub ";
+
+    project.replace("stock/src/lib.rs", "pub ", added);
+    assert_eq!(check(&project, ""), "");
+    let outdated = project.spice("generate --check").output().unwrap();
+    assert_eq!(outdated.status.code(), Some(1));
+
+    // The application's own package is read whatever it promises.
+    project.replace(
+        "src/wired.rs",
+        "#[",
+        "#[spicekit::component] pub struct Own;\n#[",
+    );
+    expect![[r#"
+        src/spicegen/guard.rs: the generated wiring is out of date: `src/wired.rs` changed; run `spice generate`
+    "#]].assert_eq(&check(&project, ""));
+}
+
+#[test]
 fn an_import_that_now_means_another_type_is_a_type_error() {
     let project = workspace(
         "use old::Price;

@@ -43,7 +43,7 @@ pub(crate) fn check(
 ) -> ModuleGraph {
     let program = context.program;
     let mut crates = membership::reach(program, roots);
-    crates.extend(members.guarded(program));
+    crates.extend(members.editable(program));
     crates.sort();
     crates.dedup();
     let rust_modules = Vec::from_iter(crates.iter().flat_map(|&krate| program.modules(krate)));

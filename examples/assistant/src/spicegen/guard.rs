@@ -6,36 +6,7 @@
 
 spicekit::wiring::guard! {
     version 1;
-    manifest "../../packages/spicekit-anthropic/Cargo.toml" "ae6f6cab8c5b13c9";
-    manifest "../../packages/spicekit-journal/Cargo.toml" "6fadb38d8034952f";
-    manifest "../../packages/spicekit-mcp/Cargo.toml" "cbf29ce484222325";
-    manifest "../../packages/spicekit-oidc/Cargo.toml" "cbf29ce484222325";
-    manifest "../../packages/spicekit-openai/Cargo.toml" "ae6f6cab8c5b13c9";
     manifest "Cargo.toml" "283c9933ad9dfc7c";
-    crate "../../packages/spicekit-anthropic/src/lib.rs" {
-        "lib.rs" "90c860f50e4515f4";
-        "model.rs" "f7c2aaf5b24bf943";
-        "settings.rs" "095dcf4f14f73db5";
-    }
-    crate "../../packages/spicekit-journal/src/lib.rs" {
-        "lib.rs" "24e20d9c14b52774";
-        "package.rs" "2b2acc138f2f9e1f";
-    }
-    crate "../../packages/spicekit-mcp/src/lib.rs" {
-        "beans.rs" "cf3a554f2dcd9eea";
-        "lib.rs" "9d7e2dee513f054a";
-    }
-    crate "../../packages/spicekit-oidc/src/lib.rs" {
-        "authenticator.rs" "2e24b150d4c2d902";
-        "lib.rs" "48997ae1541e9060";
-        "middleware.rs" "622e1d4c34c6bf15";
-        "settings.rs" "ff38d33b388a1040";
-    }
-    crate "../../packages/spicekit-openai/src/lib.rs" {
-        "lib.rs" "8d73701ac2029a48";
-        "model.rs" "7bd4918dda939905";
-        "settings.rs" "c5f5125de8894522";
-    }
     crate "src/lib.rs" {
         "agent.rs" "15b7ccf07f13fc5f";
         "cli.rs" "9e1011974cb8e48d";

@@ -6,33 +6,7 @@
 
 spicekit::wiring::guard! {
     version 1;
-    manifest "../../packages/spicekit-oidc/Cargo.toml" "cbf29ce484222325";
-    manifest "../../packages/spicekit-otel/Cargo.toml" "cbf29ce484222325";
-    manifest "../../packages/spicekit-redis/Cargo.toml" "cbf29ce484222325";
-    manifest "../../packages/spicekit-sql/Cargo.toml" "cbf29ce484222325";
     manifest "Cargo.toml" "cdee2bc953f12707";
-    crate "../../packages/spicekit-oidc/src/lib.rs" {
-        "authenticator.rs" "2e24b150d4c2d902";
-        "lib.rs" "48997ae1541e9060";
-        "middleware.rs" "622e1d4c34c6bf15";
-        "settings.rs" "ff38d33b388a1040";
-    }
-    crate "../../packages/spicekit-otel/src/lib.rs" {
-        "lib.rs" "810806a6b46df461";
-        "request_spans.rs" "ac71d6d96dd748f7";
-        "settings.rs" "22405f42c36016b9";
-        "traces.rs" "3c006d00875081c5";
-    }
-    crate "../../packages/spicekit-redis/src/lib.rs" {
-        "lib.rs" "b12dddb247e041c8";
-        "settings.rs" "e3d03f067f271f6a";
-        "store.rs" "c256ad78920f66d6";
-    }
-    crate "../../packages/spicekit-sql/src/lib.rs" {
-        "any.rs" "131f09c924f7a3ab";
-        "postgres.rs" "1408b8a5b4b66278";
-        "sqlite.rs" "53daa6215c7f8427";
-    }
     crate "src/lib.rs" {
         "inventory/audit.rs" "65f24e54f359152e";
         "inventory/catalog.rs" "27f567438d0701bc";

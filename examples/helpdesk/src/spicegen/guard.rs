@@ -6,31 +6,7 @@
 
 spicekit::wiring::guard! {
     version 1;
-    manifest "../../packages/spicekit-journal/Cargo.toml" "6fadb38d8034952f";
-    manifest "../../packages/spicekit-oidc/Cargo.toml" "cbf29ce484222325";
-    manifest "../../packages/spicekit-openai/Cargo.toml" "ae6f6cab8c5b13c9";
-    manifest "../../packages/spicekit-sql/Cargo.toml" "cbf29ce484222325";
     manifest "Cargo.toml" "07918a790a0be1e3";
-    crate "../../packages/spicekit-journal/src/lib.rs" {
-        "lib.rs" "24e20d9c14b52774";
-        "package.rs" "2b2acc138f2f9e1f";
-    }
-    crate "../../packages/spicekit-oidc/src/lib.rs" {
-        "authenticator.rs" "2e24b150d4c2d902";
-        "lib.rs" "48997ae1541e9060";
-        "middleware.rs" "622e1d4c34c6bf15";
-        "settings.rs" "ff38d33b388a1040";
-    }
-    crate "../../packages/spicekit-openai/src/lib.rs" {
-        "lib.rs" "8d73701ac2029a48";
-        "model.rs" "7bd4918dda939905";
-        "settings.rs" "c5f5125de8894522";
-    }
-    crate "../../packages/spicekit-sql/src/lib.rs" {
-        "any.rs" "131f09c924f7a3ab";
-        "postgres.rs" "1408b8a5b4b66278";
-        "sqlite.rs" "53daa6215c7f8427";
-    }
     crate "src/lib.rs" {
         "http/orders.rs" "6e678316c430f38c";
         "http/runs.rs" "666f5d30ec24a157";
