@@ -44,3 +44,8 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
         .lock()
         .unwrap_or_else(std::sync::PoisonError::into_inner)
 }
+
+/// A success that is ready. The future has no size, so its box allocates nothing.
+fn ready_ok<E: 'static>() -> BoxFuture<'static, Result<(), E>> {
+    Box::pin(std::future::poll_fn(|_| std::task::Poll::Ready(Ok(()))))
+}

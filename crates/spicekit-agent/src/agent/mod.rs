@@ -79,7 +79,7 @@ impl<C: Serialize + DeserializeOwned + Send + Sync + 'static> Agent<C> {
         request: RunRequest<C>,
     ) -> Result<Answer<T>, RunError> {
         let expected = Expected {
-            schema: OutputSchema::of::<T>(),
+            schema: Arc::new(OutputSchema::of::<T>()),
             check: |text| match serde_json::from_str::<T>(text) {
                 Ok(_) => Ok(()),
                 Err(error) => Err(error.to_string()),
@@ -92,21 +92,25 @@ impl<C: Serialize + DeserializeOwned + Send + Sync + 'static> Agent<C> {
 
     /// Starts a run in a task of its own, and returns once the journal has it.
     pub async fn start(&self, request: RunRequest<C>) -> Result<RunHandle, RunError> {
-        let opening = Driver::open(Arc::clone(&self.parts), request, None);
-        finish_even_if_dropped(async move { opening.await.map(RunHandle::spawn) }).await
+        let parts = Arc::clone(&self.parts);
+        finish_even_if_dropped(async move {
+            Driver::open(parts, request, None)
+                .await
+                .map(RunHandle::spawn)
+        })
+        .await
     }
 
-    async fn run_expecting(
+    fn run_expecting(
         &self,
         request: RunRequest<C>,
         expected: Option<Expected>,
-    ) -> Result<Answer, RunError> {
+    ) -> impl Future<Output = Result<Answer, RunError>> {
         let parts = Arc::clone(&self.parts);
         finish_even_if_dropped(async move {
             let driver = Driver::open(parts, request, expected).await?;
             driver.drive().await
         })
-        .await
     }
 }
 

@@ -85,7 +85,7 @@ impl Toolbox {
         let (protected, lease) = match self {
             Self::Fixed(protected) => (Arc::clone(protected), None),
             Self::Leasing(leasing) => {
-                let lease = lease_plan(&*leasing.source, exact).await?;
+                let lease = Box::pin(lease_plan(&*leasing.source, exact)).await?;
                 (leasing.protect(&lease)?, Some(lease))
             }
         };

@@ -86,7 +86,7 @@ fn refuse_if_cancelled(context: &ToolContext) -> Result<(), ExecutionError> {
 }
 
 /// Gives `None` if the work has not ended when `patience` has passed after a cancellation.
-pub(super) async fn unless_cancelled<T>(
+pub(crate) async fn unless_cancelled<T>(
     mut work: impl Future<Output = T> + Unpin,
     cancellation: &CancellationToken,
     patience: Option<Duration>,

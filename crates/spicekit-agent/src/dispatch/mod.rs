@@ -15,6 +15,7 @@ mod timeout;
 mod traces;
 
 pub use approval::{Approval, Approvers, Ask, Decider};
+pub(crate) use attempt::unless_cancelled;
 pub(crate) use containment::{contain, contain_call};
 pub(crate) use decoration::Admission;
 pub use decoration::Decorator;

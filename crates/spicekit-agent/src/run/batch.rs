@@ -6,29 +6,26 @@
 //! return. A call that only parking or the journal's failure stopped gets no record, so that it is
 //! still to do when the run resumes.
 
-use std::{sync::Arc, time::SystemTime};
+use std::{pin::pin, sync::Arc, time::SystemTime};
 
-use futures_util::future::{join, join_all};
+use futures_util::{FutureExt, future::join_all};
 use spicekit_core::Cause;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::{Driver, LiveRun};
-use crate::{
-    BoxFuture, CallId, CallOutcome, CallState, DispatchError, JournalError, Progress, Record,
-    Reporter, ToolCall, ToolContext, ToolDispatcher, ToolResult, Update, interrupted,
+use super::{
+    Driver, LiveRun,
+    notes::{Note, Notes},
 };
-
-enum Note {
-    /// The call starts if the sender is used, and not if it is dropped.
-    Starting(usize, oneshot::Sender<()>),
-    Returned(usize, Box<Result<ToolResult, DispatchError>>),
-}
+use crate::{
+    BoxFuture, CallId, CallOutcome, CallState, DispatchError, Dispatcher, JournalError, Progress,
+    Record, Reporter, ToolContext, ToolDispatcher, ToolResult, Update, interrupted, ready_ok,
+};
 
 /// Knows its call by position, because a model may give two calls one id.
 struct CallReporter {
     call: usize,
-    notes: mpsc::UnboundedSender<Note>,
+    notes: Arc<Notes>,
     live: Arc<LiveRun>,
 }
 
@@ -37,7 +34,7 @@ impl Reporter for CallReporter {
         Box::pin(async move {
             let (recorded, confirmation) = oneshot::channel();
             // A note that cannot be sent drops its sender, which is the refusal.
-            self.notes.send(Note::Starting(self.call, recorded)).ok();
+            self.notes.send(Note::Starting(self.call, recorded));
             let refusal = |_| "the call's intent was not recorded".into();
             confirmation.await.map_err(refusal)
         })
@@ -50,54 +47,59 @@ impl Reporter for CallReporter {
                 text: text.into(),
             })
         });
-        Box::pin(std::future::ready(Ok(())))
+        ready_ok()
     }
+}
+
+async fn run_calls(tools: &Dispatcher, calls: &[(usize, ToolContext)], notes: &Notes) {
+    match calls {
+        [only] => run_call(tools, only, notes).await,
+        _ => drop(join_all(calls.iter().map(|call| run_call(tools, call, notes))).await),
+    }
+}
+
+async fn run_call(tools: &Dispatcher, (position, context): &(usize, ToolContext), notes: &Notes) {
+    let returned = tools.dispatch(context.call(), context).await;
+    notes.send(Note::Returned(*position, returned));
 }
 
 impl Driver {
     pub(super) async fn dispatch(&mut self, positions: Vec<usize>) -> Result<(), JournalError> {
         let cancellation = self.live.cancellation.child_token();
-        let (notes, inbox) = mpsc::unbounded_channel();
+        let notes = Arc::<Notes>::default();
         let calls: Vec<_> = (positions.into_iter())
-            .filter_map(|position| self.prepare(position, &cancellation, &notes))
+            .filter_map(|position| Some((position, self.context(position, &cancellation, &notes)?)))
             .collect();
-        let dispatcher = self.tools.dispatcher().clone();
-        let (notes, dispatcher) = (&notes, &dispatcher);
-        let running = calls.iter().map(|(position, call, context)| async move {
-            let returned = dispatcher.dispatch(call, context).await;
-            // The writer listens until every call has returned.
-            notes.send(Note::Returned(*position, returned.into())).ok();
-        });
-        let writer = self.write_notes(inbox, calls.len(), &cancellation);
-        let (_, written) = join(join_all(running), writer).await;
-        self.live.end_mutation();
-        written
+        let tools = self.tools.dispatcher().clone();
+        let running = pin!(run_calls(&tools, &calls, &notes).fuse());
+        let writer = pin!(self.write_notes(&notes, calls.len(), &cancellation));
+        notes.exchange(running, writer).await
     }
 
-    fn prepare(
+    fn context(
         &self,
         position: usize,
         cancellation: &CancellationToken,
-        notes: &mpsc::UnboundedSender<Note>,
-    ) -> Option<(usize, ToolCall, ToolContext)> {
+        notes: &Arc<Notes>,
+    ) -> Option<ToolContext> {
         let state = self.state.call(position)?;
         let reporter = CallReporter {
             call: position,
-            notes: notes.clone(),
+            notes: Arc::clone(notes),
             live: Arc::clone(&self.live),
         };
-        let context = ToolContext::new(state.call(), self.caller.clone())
-            .with_cancellation(cancellation.clone())
-            .with_reporter(Arc::new(reporter))
-            .with_idempotency_key(self.state.header().id.idempotency_key(position));
-        let approvals = state.approvals().iter().cloned();
-        let context = approvals.fold(context, ToolContext::with_approval);
-        Some((position, state.call().clone(), context))
+        Some(ToolContext::in_run(
+            (self.state.header().id, position),
+            state,
+            self.caller.clone(),
+            cancellation.clone(),
+            Arc::new(reporter),
+        ))
     }
 
     async fn write_notes(
         &mut self,
-        mut notes: mpsc::UnboundedReceiver<Note>,
+        notes: &Notes,
         mut running: usize,
         cancellation: &CancellationToken,
     ) -> Result<(), JournalError> {
@@ -108,22 +110,20 @@ impl Driver {
             .next()
             .is_some_and(CallState::may_have_had_effect);
         let mut outcome = Ok(());
-        while running > 0
-            && let Some(note) = notes.recv().await
-        {
-            let written = match note {
+        while running > 0 {
+            let written = match notes.next().await {
                 Note::Starting(..) if cancellation.is_cancelled() => Ok(()),
                 Note::Starting(call, recorded) => self.record_intent(call, recorded).await,
                 Note::Returned(call, returned) => {
                     running -= 1;
-                    let was_stopped = returned.as_ref().as_ref().is_err_and(|error| {
+                    let was_stopped = returned.as_ref().is_err_and(|error| {
                         let is_refused = matches!(error, DispatchError::NotStarted(_));
                         (is_refused || cancellation.is_cancelled()) && !error.is_uncertain()
                     });
                     match was_stopped && (outcome.is_err() || self.live.is_parking()) {
                         true => Ok(()),
                         false => {
-                            self.record_result(call, *returned, is_replay, cancellation)
+                            self.record_result(call, returned, is_replay, cancellation)
                                 .await
                         }
                     }
@@ -134,6 +134,7 @@ impl Driver {
             }
             outcome = outcome.and(written);
         }
+        self.live.end_mutation();
         outcome
     }
 
@@ -148,7 +149,7 @@ impl Driver {
         }
         // The first attempt's record stands for the later ones.
         if self.state.call(call).is_some_and(CallState::needs_intent) {
-            self.record(Record::CallStarted { call }).await?;
+            self.record(&Record::CallStarted { call }).await?;
         }
         recorded.send(()).ok();
         Ok(())
@@ -181,6 +182,6 @@ impl Driver {
             cancellation.cancel();
             self.cause = self.cause.take().or(returned.err().map(Cause::from));
         }
-        self.record(record).await
+        self.record(&record).await
     }
 }

@@ -7,7 +7,8 @@
 
 use std::{
     panic::AssertUnwindSafe,
-    sync::{Arc, atomic::Ordering},
+    pin::pin,
+    sync::{Arc, Weak, atomic::Ordering},
     time::SystemTime,
 };
 
@@ -17,10 +18,12 @@ use spicekit_core::Cause;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::{LiveRun, opening::pass, storing::release, waiting::watch_for_cancellation};
+use super::{
+    LiveRun, backlog::Backlog, opening::pass, storing::release, waiting::watch_for_cancellation,
+};
 use crate::{
     AgentParts, Answer, BoundTools, Caller, Ending, Failure, JournalError, OutputSchema, Record,
-    RunError, RunErrorKind, RunRequest, RunState, Step, Update, lock,
+    RunError, RunErrorKind, RunHeader, RunRequest, RunState, Step, Update, lock, unless_cancelled,
 };
 
 /// A run with fewer records is as quick to replay as to load.
@@ -28,7 +31,7 @@ const FIRST_SNAPSHOT: u64 = 64;
 
 /// The type that an answer must have.
 pub(crate) struct Expected {
-    pub(crate) schema: OutputSchema,
+    pub(crate) schema: Arc<OutputSchema>,
     pub(crate) check: AnswerCheck,
 }
 
@@ -40,6 +43,8 @@ pub(crate) struct Driver {
     pub(super) live: Arc<LiveRun>,
     pub(super) caller: Caller,
     pub(super) tools: BoundTools,
+    /// The subscriber that is handed each event, for as long as it keeps up.
+    pub(super) relay: Option<Weak<Backlog>>,
     /// The error behind the failure that the run is heading for.
     pub(super) cause: Option<Cause>,
     pub(super) signals_read: usize,
@@ -50,14 +55,15 @@ pub(crate) struct Driver {
 }
 
 impl Driver {
-    /// Takes up a run that the agent's journal has claimed.
+    /// Takes up a run that the agent's journal has claimed. A driver is boxed, so that the futures
+    /// that own it stay small.
     pub(super) fn new(
         agent: Arc<AgentParts>,
         state: RunState,
         caller: Caller,
         tools: BoundTools,
         cancellation: CancellationToken,
-    ) -> Self {
+    ) -> Box<Self> {
         let live = Arc::new(LiveRun::new(cancellation));
         live.advance_to(state.records());
         lock(&agent.live).insert(state.header().id, Arc::clone(&live));
@@ -65,18 +71,19 @@ impl Driver {
         if agent.is_closing.load(Ordering::Relaxed) {
             live.park();
         }
-        Self {
+        Box::new(Self {
             agent,
             state,
             live,
             caller,
             tools,
+            relay: None,
             cause: None,
             signals_read: 0,
             next_snapshot: FIRST_SNAPSHOT,
             check: None,
             lacks_history: false,
-        }
+        })
     }
 
     /// Stores a new run. A prompt that is refused leaves no trace, and the journal never sees what
@@ -85,46 +92,51 @@ impl Driver {
         agent: Arc<AgentParts>,
         request: RunRequest<C>,
         expected: Option<Expected>,
-    ) -> Result<Self, RunError> {
+    ) -> Result<Box<Self>, RunError> {
         let cancellation = CancellationToken::new();
         let (schema, check) = expected.map(|it| (it.schema, it.check)).unzip();
         let (header, tools, caller) = agent.prepare(request, schema, &cancellation).await?;
         agent.journal.create(Arc::clone(&header)).await?;
-        let state = RunState::new(Arc::clone(&header), Vec::new());
+        let state = RunState::new(Arc::clone(&header), Vec::with_capacity(4));
         let mut driver = Self::new(agent, state, caller, tools, cancellation);
         (driver.check, driver.lacks_history) = (check, !header.begins_conversation());
         driver.apply(&Record::RunStarted(header))?;
         Ok(driver)
     }
 
-    pub(crate) async fn drive(mut self) -> Result<Answer, RunError> {
-        let header = Arc::clone(self.state.header());
+    pub(crate) async fn drive(mut self: Box<Self>) -> Result<Answer, RunError> {
+        let RunHeader { id: run, agent, .. } = &**self.state.header();
+        let span = tracing::info_span!("agent.run", agent = &**agent, %run);
+        let run = *run;
         let (journal, live) = (Arc::clone(&self.agent.journal), Arc::clone(&self.live));
-        let span = tracing::info_span!("agent.run", agent = &*header.agent, run = %header.id);
-        let steps = AssertUnwindSafe(self.take_steps().instrument(span)).catch_unwind();
-        let outcome = tokio::select! {
-            biased;
-            outcome = steps => outcome.ok(),
-            never = watch_for_cancellation(&*journal, header.id, &live) => match never {},
+        let outcome = {
+            // Pinned first, because each wrapper would copy so large a future.
+            let steps = pin!(self.take_steps());
+            tokio::select! {
+                biased;
+                outcome = AssertUnwindSafe(steps.instrument(span)).catch_unwind() => outcome.ok(),
+                never = watch_for_cancellation(&*journal, run, &live) => match never {},
+            }
         };
         let outcome = match outcome {
             Some(outcome) => outcome,
-            None => Box::pin(self.record(self.state.failed(Failure::Aborted))).await,
+            None => Box::pin(self.record_failure(Failure::Aborted)).await,
         };
         if let Some(ending) = self.state.ending() {
-            tracing::debug!(run = %header.id, phase = ?ending.phase(), "a run ended");
+            tracing::debug!(%run, phase = ?ending.phase(), "a run ended");
             return Answer::of(&self.state, ending, self.cause.take());
         }
         if matches!(outcome, Ok(()) | Err(JournalError::Conflict)) {
             live.mark_moved();
         }
-        Box::pin(release(&journal, header.id)).await;
+        Box::pin(release(&journal, run)).await;
+        let header = self.state.header();
         Err(match outcome {
-            Ok(()) => RunError::of_run(&header, RunErrorKind::Parked, None),
+            Ok(()) => RunError::of_run(header, RunErrorKind::Parked, None),
             Err(error) => {
-                tracing::error!(run = %header.id, %error, "a run stopped because its journal failed");
+                tracing::error!(%run, %error, "a run stopped because its journal failed");
                 let kind = RunErrorKind::Failed(Failure::Journal);
-                RunError::of_run(&header, kind, Some(error.into()))
+                RunError::of_run(header, kind, Some(error.into()))
             }
         })
     }
@@ -137,9 +149,9 @@ impl Driver {
             let records = self.agent.journal.conversation(conversation).await?;
             self.state = RunState::replay(&records)?;
         }
-        loop {
+        while self.state.ending().is_none() {
             let record = match self.state.next_step() {
-                Step::Done(_) => return Ok(()),
+                Step::Done(_) => break,
                 Step::Append(record @ Record::RunEnded(_)) => Some(record),
                 _ if self.live.is_parking() => return Ok(()),
                 _ if self.live.cancellation.is_cancelled() => {
@@ -164,10 +176,15 @@ impl Driver {
                 Step::AwaitDecision => Box::pin(self.await_decision()).await?,
                 Step::Conclude(text) => self.conclude(text).await,
             };
-            if let Some(record) = record {
+            if let Some(record) = &record {
                 self.record(record).await?;
             }
         }
+        Ok(())
+    }
+
+    async fn record_failure(&mut self, failure: Failure) -> Result<(), JournalError> {
+        self.record(&self.state.failed(failure)).await
     }
 
     fn failed(&mut self, failure: Failure, cause: impl Into<Cause>) -> Option<Record> {
@@ -187,7 +204,7 @@ impl Driver {
             }
         };
         let reply = agent.ask_model(&self.state, &self.tools, &live.cancellation, &deltas);
-        let reply = live.cancellation.run_until_cancelled(reply).await?;
+        let reply = unless_cancelled(pin!(reply), &live.cancellation, None).await?;
         match reply {
             Ok(response) => Some(self.state.model_replied(response)),
             Err(error) => self.failed(Failure::Model(error.kind()), error),
@@ -198,7 +215,7 @@ impl Driver {
         if let Some(stages) = &self.agent.output {
             let cancellation = &self.live.cancellation;
             let staged = pass(stages, text.to_string(), &self.caller, cancellation);
-            match cancellation.run_until_cancelled(staged).await? {
+            match Box::pin(cancellation.run_until_cancelled(staged)).await? {
                 Ok(staged) => text = staged.into(),
                 Err(error) => return self.failed(Failure::OutputStage, error),
             }

@@ -26,13 +26,13 @@ pub struct RunHandle {
 }
 
 impl RunHandle {
-    pub(crate) fn spawn(driver: Driver) -> Self {
+    pub(crate) fn spawn(mut driver: Box<Driver>) -> Self {
         Self {
             header: Arc::clone(driver.state.header()),
             journal: Arc::clone(&driver.agent.journal),
             retained: driver.agent.journal.retain(driver.state.header().id),
             live: Arc::clone(&driver.live),
-            first_channel: Mutex::new(Some(driver.live.subscribe())),
+            first_channel: Mutex::new(Some(driver.subscribe_first())),
             // Boxed, because spawning would copy so large a future several times.
             task: tokio::spawn(Box::pin(driver.drive())),
         }

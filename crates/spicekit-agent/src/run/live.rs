@@ -5,7 +5,7 @@
 
 use std::sync::{
     Arc, Mutex,
-    atomic::{AtomicU64, Ordering},
+    atomic::{AtomicBool, AtomicU64, Ordering},
 };
 
 use tokio_util::sync::CancellationToken;
@@ -16,6 +16,8 @@ use crate::{Update, lock};
 pub(crate) struct LiveRun {
     pub(crate) cancellation: CancellationToken,
     halt: Mutex<Halt>,
+    /// Written under the lock of `halt`, and read before every step without it.
+    is_parked: AtomicBool,
     records: AtomicU64,
     /// `None` once the driver has gone.
     subscribers: Mutex<Option<Vec<Arc<Backlog>>>>,
@@ -24,13 +26,12 @@ pub(crate) struct LiveRun {
 #[derive(Default)]
 struct Halt {
     is_cancelled: bool,
-    is_parked: bool,
     is_mutating: bool,
     /// The run is left for another holder.
     has_moved: bool,
 }
 
-/// One subscriber's unnumbered updates. The backlog closes when the driver goes.
+/// One subscriber's updates. The backlog closes when the driver goes.
 pub(crate) struct Subscription {
     pub(super) backlog: Arc<Backlog>,
     pub(super) live: Arc<LiveRun>,
@@ -41,6 +42,7 @@ impl LiveRun {
         Self {
             cancellation,
             halt: Mutex::default(),
+            is_parked: AtomicBool::new(false),
             records: AtomicU64::new(0),
             subscribers: Mutex::new(Some(Vec::new())),
         }
@@ -56,8 +58,8 @@ impl LiveRun {
     }
 
     pub(crate) fn park(&self) {
-        let mut halt = lock(&self.halt);
-        halt.is_parked = true;
+        let halt = lock(&self.halt);
+        self.is_parked.store(true, Ordering::Release);
         if !halt.is_mutating {
             drop(halt);
             self.cancellation.cancel();
@@ -65,15 +67,15 @@ impl LiveRun {
     }
 
     pub(super) fn is_parking(&self) -> bool {
-        let halt = lock(&self.halt);
-        halt.is_parked && !halt.is_cancelled
+        self.is_parked.load(Ordering::Acquire) && !lock(&self.halt).is_cancelled
     }
 
     /// Whether a mutating call may begin. If so, parking waits for `end_mutation`.
     pub(super) fn begin_mutation(&self) -> bool {
         let mut halt = lock(&self.halt);
-        halt.is_mutating |= !halt.is_parked;
-        !halt.is_parked
+        let may_begin = !self.is_parked.load(Ordering::Relaxed);
+        halt.is_mutating |= may_begin;
+        may_begin
     }
 
     pub(super) fn end_mutation(&self) {
@@ -122,7 +124,7 @@ impl LiveRun {
 
     pub(super) fn close(&self) {
         let subscribers = lock(&self.subscribers).take();
-        for backlog in subscribers.into_iter().flatten() {
+        for backlog in subscribers.as_deref().unwrap_or_default() {
             backlog.close();
         }
     }

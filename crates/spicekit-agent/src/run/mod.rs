@@ -7,6 +7,7 @@ mod driver;
 mod error;
 mod handle;
 mod live;
+mod notes;
 mod opening;
 mod request;
 mod resume;

@@ -17,7 +17,7 @@ impl AgentParts {
     pub(crate) async fn prepare<C: Serialize + Send + Sync + 'static>(
         &self,
         request: RunRequest<C>,
-        output: Option<OutputSchema>,
+        output: Option<Arc<OutputSchema>>,
         cancellation: &CancellationToken,
     ) -> Result<(Arc<RunHeader>, BoundTools, Caller), RunError> {
         let caller = Caller::from_arc(request.owner.clone(), request.context.clone());
@@ -27,7 +27,7 @@ impl AgentParts {
         };
         let mut prompt = fits(request.prompt)?;
         if let Some(stages) = &self.input {
-            let staged = pass(stages, prompt, &caller, cancellation).await;
+            let staged = Box::pin(pass(stages, prompt, &caller, cancellation)).await;
             prompt =
                 fits(staged.map_err(|error| RunError::caused_by(Failure::InputStage, error))?)?;
         }
@@ -44,7 +44,7 @@ impl AgentParts {
             plan: Arc::clone(tools.record()),
             limits: self.limits,
             prompt: prompt.into(),
-            output: output.map(Arc::new),
+            output,
             started_at: SystemTime::now(),
         });
         Ok((header, tools, caller))

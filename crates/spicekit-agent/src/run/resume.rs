@@ -93,7 +93,7 @@ impl Driver {
         {
             self.live.cancel();
         } else if let Some(redeployed) = self.agent.admit(&self.state, &self.tools)? {
-            self.record(redeployed).await?;
+            self.record(&redeployed).await?;
         }
         Ok(())
     }

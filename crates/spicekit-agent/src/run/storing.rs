@@ -3,10 +3,13 @@
 //! An append that fails may have been stored even so. Trying again is safe, because the number
 //! makes a second copy a conflict; what is stored under that number then says whose it is.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
-use super::Driver;
-use crate::{Journal, JournalError, Record, RunId};
+use super::{Driver, live::Subscription};
+use crate::{EventKind, Journal, JournalError, Record, RunEvent, RunId};
 
 /// The pauses before further tries of an append.
 const PAUSES: [Duration; 4] = [
@@ -20,19 +23,44 @@ const PAUSES: [Duration; 4] = [
 const RELEASE_PAUSE: Duration = Duration::from_secs(1);
 
 impl Driver {
-    pub(super) async fn record(&mut self, record: Record) -> Result<(), JournalError> {
+    pub(super) async fn record(&mut self, record: &Record) -> Result<(), JournalError> {
         let (run, number) = (self.state.header().id, self.state.records() + 1);
         let journal = &*self.agent.journal;
         if let Err(error) = journal.append(run, number, record.clone()).await {
-            Box::pin(append_again(journal, run, number, &record, error)).await?;
+            Box::pin(append_again(journal, run, number, record, error)).await?;
         }
-        self.apply(&record)
+        self.apply(record)
     }
 
+    #[inline]
     pub(super) fn apply(&mut self, record: &Record) -> Result<(), JournalError> {
-        self.state.apply(record, &mut drop)?;
+        match self.relay.as_ref().and_then(Weak::upgrade) {
+            None => self.state.apply(record, &mut drop)?,
+            Some(backlog) => {
+                let (number, mut applied) = (self.state.records() + 1, Ok(()));
+                if !backlog.relay(number, |sink| applied = self.state.apply(record, sink)) {
+                    self.relay = None;
+                }
+                applied?;
+            }
+        }
         self.live.advance_to(self.state.records());
         Ok(())
+    }
+
+    /// The subscription of the run's handle. That of a new run is handed the events too.
+    pub(super) fn subscribe_first(&mut self) -> Subscription {
+        let subscription = self.live.subscribe();
+        if self.state.records() == 1 {
+            let started = RunEvent {
+                run: self.state.header().id,
+                number: 1,
+                kind: EventKind::RunStarted,
+            };
+            subscription.backlog.relay(1, |sink| sink(started));
+            self.relay = Some(Arc::downgrade(&subscription.backlog));
+        }
+        subscription
     }
 
     /// Each is taken at twice the records of the one before, so all that is written stays linear.

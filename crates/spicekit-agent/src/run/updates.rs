@@ -5,19 +5,25 @@
 //! each stamped with the number of records before it. One is sent before the next record is
 //! stored, so looking in the channel after reading a record, and before folding it, puts the two
 //! in the order in which they happened.
+//!
+//! The driver of a new run also relays its events through the first subscriber's channel, from the
+//! first on, until that subscriber falls behind. The journal is read only for what the channel has
+//! not brought, and an event that comes both ways is given once.
 
 use std::{
     collections::VecDeque,
     fmt,
     pin::Pin,
     sync::Arc,
-    task::{Context, Poll},
+    task::{Context, Poll, ready},
 };
 
 use futures_util::{Stream, StreamExt};
 
 use super::{backlog::Stamped, live::Subscription};
-use crate::{BoxFuture, Journal, JournalError, Record, RetainedRecords, RunEvent, RunId, RunState};
+use crate::{
+    BoxFuture, EventKind, Journal, JournalError, Record, RetainedRecords, RunEvent, RunId, RunState,
+};
 
 /// What a subscriber learns of a run.
 #[derive(Debug, Clone, PartialEq)]
@@ -54,11 +60,23 @@ enum Following {
     Ended,
 }
 
+impl Following {
+    fn begin_reading(&mut self) {
+        if let Self::Folding(subscriber) = std::mem::replace(self, Self::Ended) {
+            *self = Self::Reading(Box::pin(subscriber.refill()));
+        }
+    }
+}
+
 struct Subscriber {
     journal: Arc<dyn Journal>,
     run: RunId,
+    /// The number of the last event that is given, is in `events`, or is not wanted.
     after: u64,
-    state: Option<RunState>,
+    /// The last record whose events came through the channel.
+    relayed: u64,
+    has_relayed_end: bool,
+    state: Option<Box<RunState>>,
     unfolded: VecDeque<Record>,
     events: VecDeque<RunEvent>,
     channel: Option<Subscription>,
@@ -80,6 +98,8 @@ impl Updates {
             journal,
             run,
             after,
+            relayed: 0,
+            has_relayed_end: false,
             state: None,
             unfolded: VecDeque::new(),
             events: VecDeque::new(),
@@ -103,12 +123,19 @@ impl Subscriber {
             if let Some(event) = self.events.pop_front() {
                 return Ok(Some(Update::Event(event)));
             }
-            if let (None, Some(channel)) = (&self.held, &mut self.channel) {
-                self.held = channel.backlog.pop();
-            }
-            let folded = self.folded();
-            if let Some((_, update)) = self.held.take_if(|(records, _)| *records <= folded) {
-                return Ok(Some(update));
+            let popped = || self.channel.as_ref()?.backlog.pop();
+            match self.held.take().or_else(popped) {
+                Some((record, Update::Event(event))) => {
+                    self.relayed = record;
+                    if event.number > self.after {
+                        self.after = event.number;
+                        self.has_relayed_end = matches!(event.kind, EventKind::RunEnded { .. });
+                        return Ok(Some(Update::Event(event)));
+                    }
+                    continue;
+                }
+                Some((records, update)) if records <= self.seen() => return Ok(Some(update)),
+                early => self.held = early,
             }
             match self.unfolded.pop_front() {
                 Some(record) => self.fold(&record)?,
@@ -117,12 +144,27 @@ impl Subscriber {
         }
     }
 
+    /// A new run's driver is about to relay a record or to go, so the journal needs no watching
+    /// yet. Says whether an update came in that way.
+    fn poll_first_step(&mut self, context: &Context<'_>) -> Poll<bool> {
+        let (1, None, Some(channel)) = (self.relayed, &self.held, &self.channel) else {
+            return Poll::Ready(false);
+        };
+        self.held = ready!(channel.backlog.poll_next(context));
+        Poll::Ready(self.held.is_some())
+    }
+
     fn folded(&self) -> u64 {
-        self.state.as_ref().map_or(0, RunState::records)
+        self.state.as_deref().map_or(0, RunState::records)
+    }
+
+    /// How many records have yielded their events, in either way.
+    fn seen(&self) -> u64 {
+        self.folded().max(self.relayed)
     }
 
     fn has_ended(&self) -> bool {
-        self.state.as_ref().and_then(RunState::ending).is_some()
+        self.has_relayed_end || self.state.as_deref().and_then(RunState::ending).is_some()
     }
 
     async fn refill(mut self: Box<Self>) -> Option<Box<Self>> {
@@ -141,12 +183,13 @@ impl Subscriber {
         let state = match (&mut self.state, record) {
             (Some(state), _) => state,
             (state, Record::RunStarted(header)) => {
-                state.insert(RunState::new(Arc::clone(header), Vec::new()))
+                state.insert(Box::new(RunState::new(Arc::clone(header), Vec::new())))
             }
             _ => return Err(crate::InvalidRecord::missing_start().into()),
         };
         Ok(state.apply(record, &mut |event| {
             if event.number > self.after {
+                self.after = event.number;
                 self.events.push_back(event);
             }
         })?)
@@ -166,10 +209,11 @@ impl Subscriber {
     }
 
     async fn read_journal(&mut self, folded: u64) -> Result<bool, JournalError> {
-        let stored = || self.journal.wait(self.run, folded);
+        let seen = self.seen();
+        let stored = || self.journal.wait(self.run, seen);
         match &self.channel {
             // A run has a first record, and an update is held only for records that are stored.
-            _ if folded == 0 || self.held.is_some() => {}
+            _ if seen == 0 || self.held.is_some() => {}
             Some(channel) => {
                 let update = tokio::select! {
                     biased;
@@ -201,26 +245,25 @@ impl Stream for Updates {
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Update>> {
         loop {
-            let mut subscriber = match std::mem::replace(&mut self.0, Following::Ended) {
-                Following::Folding(subscriber) => subscriber,
-                Following::Reading(mut reading) => match reading.as_mut().poll(context) {
-                    Poll::Ready(Some(subscriber)) => subscriber,
-                    Poll::Ready(None) => return Poll::Ready(None),
-                    Poll::Pending => {
-                        self.0 = Following::Reading(reading);
-                        return Poll::Pending;
+            match &mut self.0 {
+                Following::Folding(subscriber) => match subscriber.ready() {
+                    Ok(Some(update)) => return Poll::Ready(Some(update)),
+                    Ok(None) if subscriber.has_ended() => self.0 = Following::Ended,
+                    Ok(None) => {
+                        if !ready!(subscriber.poll_first_step(context)) {
+                            self.0.begin_reading();
+                        }
+                    }
+                    Err(error) => {
+                        subscriber.report(&error);
+                        self.0 = Following::Ended;
                     }
                 },
-                Following::Ended => return Poll::Ready(None),
-            };
-            match subscriber.ready() {
-                Ok(Some(update)) => {
-                    self.0 = Following::Folding(subscriber);
-                    return Poll::Ready(Some(update));
+                Following::Reading(reading) => {
+                    let subscriber = ready!(reading.as_mut().poll(context));
+                    self.0 = subscriber.map_or(Following::Ended, Following::Folding);
                 }
-                Ok(None) if subscriber.has_ended() => {}
-                Ok(None) => self.0 = Following::Reading(Box::pin(subscriber.refill())),
-                Err(error) => subscriber.report(&error),
+                Following::Ended => return Poll::Ready(None),
             }
         }
     }

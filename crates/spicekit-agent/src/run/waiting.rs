@@ -70,7 +70,7 @@ pub(super) async fn watch_for_cancellation(
     live: &LiveRun,
 ) -> std::convert::Infallible {
     let mut read = 0;
-    while let Ok(signals) = receive(journal, run, read).await {
+    while let Ok(signals) = Box::pin(receive(journal, run, read)).await {
         if signals.contains(&Signal::Cancel) {
             live.cancel();
             break;

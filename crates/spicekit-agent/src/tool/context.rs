@@ -1,7 +1,7 @@
 //! What a tool, a guard or a decorator knows about one call.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::{any::type_name, fmt, time::Duration};
 
 use futures_util::future::BoxFuture;
@@ -9,6 +9,7 @@ use spicekit_core::{CancellationToken, Cause};
 
 use super::{CallId, Caller, ExecutionError, ExecutionErrorKind, Owner, ToolCall};
 use crate::dispatch::{Admission, Approval, contain};
+use crate::{CallState, RunId};
 
 const DEFAULT_GRACE_PERIOD: Duration = Duration::from_secs(5);
 
@@ -52,10 +53,16 @@ struct State {
     cancellation: CancellationToken,
     grace_period: Duration,
     reporter: Option<Arc<dyn Reporter>>,
-    idempotency_key: Option<Arc<str>>,
+    idempotency_key: IdempotencyKey,
     approvals: Vec<Approval>,
-    admission: Option<Admission>,
-    gate: Option<Arc<ProgressGate>>,
+}
+
+#[derive(Clone)]
+enum IdempotencyKey {
+    CallId,
+    Given(Arc<str>),
+    /// That of a position in a run. Few tools ask, so it is written when the first does.
+    Position(RunId, usize, OnceLock<String>),
 }
 
 /// The caller, cancellation and progress of one call. It is cheap to clone.
@@ -63,22 +70,51 @@ struct State {
 /// The `with_` methods are for whoever starts a dispatch. A decorator passes on the context that
 /// it got, or its [`child`](Self::child); any other is refused.
 #[derive(Clone)]
-pub struct ToolContext(Arc<State>);
+pub struct ToolContext {
+    state: Arc<State>,
+    admission: Option<Admission>,
+    gate: Option<Arc<ProgressGate>>,
+}
 
 impl ToolContext {
     /// The context of `call`, with no reporter or approval.
     pub fn new(call: &ToolCall, caller: Caller) -> Self {
-        Self(Arc::new(State {
+        Self::of(State {
             call: call.clone(),
             caller,
             cancellation: CancellationToken::new(),
             grace_period: DEFAULT_GRACE_PERIOD,
             reporter: None,
-            idempotency_key: None,
+            idempotency_key: IdempotencyKey::CallId,
             approvals: Vec::new(),
+        })
+    }
+
+    /// The context of the call at a position of a run.
+    pub(crate) fn in_run(
+        (run, position): (RunId, usize),
+        call: &CallState,
+        caller: Caller,
+        cancellation: CancellationToken,
+        reporter: Arc<dyn Reporter>,
+    ) -> Self {
+        Self::of(State {
+            call: call.call().clone(),
+            caller,
+            cancellation,
+            grace_period: DEFAULT_GRACE_PERIOD,
+            reporter: Some(reporter),
+            idempotency_key: IdempotencyKey::Position(run, position, OnceLock::new()),
+            approvals: call.approvals().to_vec(),
+        })
+    }
+
+    fn of(state: State) -> Self {
+        Self {
+            state: Arc::new(state),
             admission: None,
             gate: None,
-        }))
+        }
     }
 
     /// Sets the token that cancels the call.
@@ -102,7 +138,7 @@ impl ToolContext {
     /// Sets the idempotency key, which is otherwise the call's id.
     #[must_use]
     pub fn with_idempotency_key(self, key: impl Into<Arc<str>>) -> Self {
-        self.altered(|state| state.idempotency_key = Some(key.into()))
+        self.altered(|state| state.idempotency_key = IdempotencyKey::Given(key.into()))
     }
 
     /// Adds an approval to those that it holds.
@@ -114,44 +150,52 @@ impl ToolContext {
     /// The same context with a child token, by which a decorator cancels only what it wraps.
     #[must_use]
     pub fn child(&self) -> Self {
-        self.derived(|state| state.cancellation = state.cancellation.child_token())
+        let mut child = self.clone();
+        Arc::make_mut(&mut child.state).cancellation = self.cancellation().child_token();
+        child
     }
 
     /// The call that it belongs to.
     pub fn call_id(&self) -> &CallId {
-        &self.0.call.id
+        &self.state.call.id
     }
 
     /// Whose run it is.
     pub fn owner(&self) -> &Owner {
-        self.0.caller.owner()
+        self.state.caller.owner()
     }
 
     /// The run's typed context. It is an error if the agent's context is not a `C`.
     pub fn caller<C: 'static>(&self) -> Result<&C, ExecutionError> {
-        self.0.caller.context().ok_or_else(|| {
+        self.state.caller.context().ok_or_else(|| {
             self.failure(format!("the run's context is not a `{}`", type_name::<C>()))
         })
     }
 
     /// Cancelled when the call should stop.
     pub fn cancellation(&self) -> &CancellationToken {
-        &self.0.cancellation
+        &self.state.cancellation
     }
 
     /// The same for every attempt of this call. Pass it to the service that makes the change.
     pub fn idempotency_key(&self) -> &str {
-        (self.0.idempotency_key.as_deref()).unwrap_or(self.call_id().as_str())
+        match &self.state.idempotency_key {
+            IdempotencyKey::CallId => self.call_id().as_str(),
+            IdempotencyKey::Given(key) => key,
+            IdempotencyKey::Position(run, call, key) => {
+                key.get_or_init(|| run.idempotency_key(*call))
+            }
+        }
     }
 
     /// The decisions that people have made about this call.
     pub fn approvals(&self) -> &[Approval] {
-        &self.0.approvals
+        &self.state.approvals
     }
 
     /// Tells the run's subscribers how far the call is. After the call has ended, it does nothing.
     pub async fn progress(&self, text: impl AsRef<str>) {
-        let (Some(reporter), gate) = (&self.0.reporter, self.0.gate.as_deref()) else {
+        let (Some(reporter), gate) = (&self.state.reporter, self.gate.as_deref()) else {
             return;
         };
         if gate.is_some_and(|gate| gate.is_closed.load(Ordering::Acquire)) {
@@ -175,42 +219,47 @@ impl ToolContext {
         ExecutionError::new(self.call_id(), ExecutionErrorKind::Cancelled, message)
     }
 
+    pub(crate) fn call(&self) -> &ToolCall {
+        &self.state.call
+    }
+
     pub(crate) fn is_for(&self, call: &ToolCall) -> bool {
-        self.0.call == *call
+        std::ptr::eq(self.call(), call) || self.call() == call
     }
 
     pub(crate) fn grace_period(&self) -> Duration {
-        self.0.grace_period
+        self.state.grace_period
     }
 
     pub(crate) fn reporter(&self) -> Option<&dyn Reporter> {
-        self.0.reporter.as_deref()
+        self.state.reporter.as_deref()
     }
 
     pub(crate) fn admission(&self) -> Option<&Admission> {
-        self.0.admission.as_ref()
+        self.admission.as_ref()
     }
 
     pub(crate) fn admitted(&self, admission: Admission) -> Self {
-        self.derived(|state| state.admission = Some(admission))
+        Self {
+            state: Arc::clone(&self.state),
+            admission: Some(admission),
+            gate: self.gate.clone(),
+        }
     }
 
     /// What the tool gets. It has no admission, so the tool cannot pose as a decorator.
     pub(crate) fn for_attempt(&self, gate: Arc<ProgressGate>) -> Self {
-        self.clone().altered(|state| state.gate = Some(gate))
-    }
-
-    fn derived(&self, change: impl FnOnce(&mut State)) -> Self {
-        let mut state = State::clone(&self.0);
-        change(&mut state);
-        Self(Arc::new(state))
+        Self {
+            state: Arc::clone(&self.state),
+            admission: None,
+            gate: Some(gate),
+        }
     }
 
     /// Makes a change that voids the admission.
     fn altered(mut self, change: impl FnOnce(&mut State)) -> Self {
-        let state = Arc::make_mut(&mut self.0);
-        state.admission = None;
-        change(state);
+        self.admission = None;
+        change(Arc::make_mut(&mut self.state));
         self
     }
 }
@@ -219,8 +268,8 @@ impl fmt::Debug for ToolContext {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
             .debug_struct("ToolContext")
-            .field("call", &self.0.call)
-            .field("caller", &self.0.caller)
+            .field("call", &self.state.call)
+            .field("caller", &self.state.caller)
             .finish_non_exhaustive()
     }
 }

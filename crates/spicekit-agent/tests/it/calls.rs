@@ -138,3 +138,40 @@ async fn a_tool_gets_the_context_and_the_model_does_not() {
     let sent = serde_json::to_string(&model.requests()[1].messages).unwrap();
     assert!(sent.contains("ann") && !sent.contains("acme"));
 }
+
+/// Dispatches each call in a task of its own.
+struct Spawning(Arc<dyn ToolDispatcher>);
+
+impl ToolDispatcher for Spawning {
+    fn definitions(&self) -> Definitions {
+        self.0.definitions()
+    }
+
+    fn dispatch<'a>(
+        &'a self,
+        call: &'a ToolCall,
+        context: &'a ToolContext,
+    ) -> BoxFuture<'a, Result<ToolResult, DispatchError>> {
+        let (next, call, context) = (self.0.clone(), call.clone(), context.clone());
+        let task = tokio::spawn(async move { next.dispatch(&call, &context).await });
+        Box::pin(async { task.await.unwrap() })
+    }
+}
+
+struct Spawn;
+
+impl Decorator for Spawn {
+    fn decorate(&self, next: Arc<dyn ToolDispatcher>) -> Arc<dyn ToolDispatcher> {
+        Arc::new(Spawning(next))
+    }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_call_may_start_in_another_task() {
+    let agent = calling(&["read", "read"]).tool(Log::default().tool("read", Safe));
+    let agent = agent.decorator(Arc::new(Spawn)).build().unwrap();
+    for _ in 0..100 {
+        agent.run(request()).await.unwrap();
+        assert_eq!(outcomes(&agent).await, [Completed; 2]);
+    }
+}

@@ -204,3 +204,26 @@ async fn memory_forgets_the_longest_idle_conversation_and_never_an_active_one() 
     assert_eq!(agent.history(&ann(), &kept).await.unwrap().len(), 4);
     agent.status(&ann(), &active.id()).await.unwrap();
 }
+
+#[tokio::test]
+async fn continued_and_deleted_conversations_take_no_place_in_memory_twice() {
+    let journal = Arc::new(MemoryJournal::with_limit(3));
+    let model = ScriptedModel::from_fn(|_| Reply::text("done"));
+    let agent = Agent::builder("test").model(Arc::new(model));
+    let agent = agent.journal(journal.clone()).build().unwrap();
+    let finish = async |conversation: Option<ConversationId>| {
+        let answer = agent.run(request().in_conversation(conversation)).await;
+        answer.unwrap().conversation()
+    };
+    let (continued, idle, deleted) = (finish(None).await, finish(None).await, finish(None).await);
+    for _ in 0..20 {
+        finish(Some(continued)).await;
+    }
+    journal.delete_conversation(deleted).await.unwrap();
+    let is_kept = async |conversation| journal.conversation(conversation).await.is_ok();
+    for expected in [[true, true], [false, true], [false, false]] {
+        finish(None).await;
+        assert_eq!([is_kept(idle).await, is_kept(continued).await], expected);
+    }
+    assert_eq!(agent.runs(&ann()).await.unwrap().len(), 3);
+}

@@ -55,6 +55,48 @@ async fn a_subscriber_that_does_not_read_stalls_nothing_and_misses_no_event() {
     );
 }
 
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_subscriber_that_falls_behind_at_any_point_gets_each_update_once_and_in_order() {
+    const CALLS: usize = 40;
+    let limits = Limits::default().turns(CALLS + 1);
+    let calls = std::iter::repeat_n(Reply::call("work", json!({})), CALLS);
+    let agent = scripted(calls.chain([Reply::text("done")])).limits(limits);
+    let agent = agent.tool(reporting(1)).build().unwrap();
+    let turn = "turn_started model_started model_ended \
+                tool_started progress:0 tool_ended turn_ended ";
+    let last = "turn_started model_started text:done model_ended turn_ended run_ended";
+    let expected = format!("run_started {}{last}", turn.repeat(CALLS));
+    for read_early in 0..7 * CALLS {
+        let run = agent.start(request()).await.unwrap();
+        let mut updates = run.events().map(label);
+        let mut labels: Vec<_> = updates.by_ref().take(read_early).collect().await;
+        run.wait().await.unwrap();
+        labels.extend(updates.collect::<Vec<_>>().await);
+        assert_eq!(labels.join(" "), expected);
+    }
+}
+
+#[tokio::test]
+async fn the_first_subscriber_follows_a_run_to_its_next_holder_while_the_old_one_hangs() {
+    let journal = Arc::new(MemoryJournal::default());
+    let hanging = tool("work", Safe, |_, _| std::future::pending());
+    let agent = calling(&["work"]).tool(hanging).journal(journal.clone());
+    let run = agent.build().unwrap().start(request()).await.unwrap();
+    let mut updates = run.events();
+    let is_call = |kind: &EventKind| matches!(kind, EventKind::ToolStarted { .. });
+    until(&mut updates, |update| kind_of(update).filter(is_call)).await;
+    journal.crash();
+
+    let next = calling(&["work"]).tool(reporting(0));
+    let next = next.journal(Arc::new(journal.another_holder()));
+    let resumed = next.build().unwrap().resume(&ann(), &run.id()).await;
+    resumed.unwrap().wait().await.unwrap();
+    assert_eq!(
+        updates.map(label).collect::<Vec<_>>().await.join(" "),
+        "tool_ended turn_ended turn_started model_started model_ended turn_ended run_ended"
+    );
+}
+
 #[tokio::test]
 async fn events_replay_after_any_number_and_hold_no_payload() {
     let calls = [("work", json!({ "a": "secret" })), ("secret", json!({}))];

@@ -11,11 +11,11 @@ use std::{
     time::SystemTime,
 };
 
-use tables::{StoredRun, Tables};
+use tables::{StoredRun, Tables, Waiters};
 
 use crate::{
     ConversationId, Journal, JournalError, JournalFuture, Owner, PendingApproval, Record,
-    RetainedRecords, RunHeader, RunId, RunSummary, Signal, Snapshot, UncertainCall, lock,
+    RetainedRecords, RunHeader, RunId, RunSummary, Signal, Snapshot, UncertainCall, lock, ready_ok,
 };
 
 /// A journal in this process's memory. It serializes nothing.
@@ -91,9 +91,21 @@ impl MemoryJournal {
         Box::pin(async move { work(&mut lock(&self.tables)) })
     }
 
+    /// For the writes of every run. They are done at once, and so need no future of their own.
+    fn write(
+        &self,
+        work: impl FnOnce(&mut Tables) -> Result<(), JournalError>,
+    ) -> JournalFuture<'_, ()> {
+        match work(&mut lock(&self.tables)) {
+            Ok(()) => ready_ok(),
+            Err(error) => Box::pin(std::future::ready(Err(error))),
+        }
+    }
+
     fn watch<'a, T: Send>(
         &'a self,
         run: RunId,
+        waiters: fn(&mut StoredRun) -> &mut Waiters,
         look: impl Fn(&StoredRun) -> Option<T> + Send + 'a,
     ) -> JournalFuture<'a, T> {
         Box::pin(async move {
@@ -105,7 +117,7 @@ impl MemoryJournal {
                     if let Some(found) = look(stored) {
                         return Ok(found);
                     }
-                    Arc::clone(stored.changed.get_or_insert_default()).notified_owned()
+                    waiters(stored).join()
                 };
                 changed.await;
             }
@@ -127,11 +139,11 @@ impl Drop for MemoryJournal {
 
 impl Journal for MemoryJournal {
     fn create(&self, header: Arc<RunHeader>) -> JournalFuture<'_, ()> {
-        self.locked(move |tables| tables.create(header, self.live_holder()?))
+        self.write(|tables| tables.create(header, self.live_holder()?))
     }
 
     fn append(&self, run: RunId, number: u64, record: Record) -> JournalFuture<'_, ()> {
-        self.locked(move |tables| {
+        self.write(|tables| {
             let stored = tables.run(run)?;
             if stored.holder != Some(self.holder) || number != stored.records.len() as u64 + 1 {
                 return Err(JournalError::Conflict);
@@ -183,16 +195,13 @@ impl Journal for MemoryJournal {
     }
 
     fn wait(&self, run: RunId, after: u64) -> JournalFuture<'_, ()> {
-        self.watch(run, move |stored| {
-            (stored.records.len() as u64 > after).then_some(())
-        })
+        let has_more = move |it: &StoredRun| (it.records.len() as u64 > after).then_some(());
+        self.watch(run, |stored| &mut stored.recorded, has_more)
     }
 
     fn conversation(&self, conversation: ConversationId) -> JournalFuture<'_, Vec<Record>> {
         self.locked(move |tables| {
-            let found = tables.conversations.get(&conversation);
-            let runs = found.ok_or(JournalError::NotFound)?.runs.iter();
-            let records = runs.flat_map(|run| &tables.runs[run].records);
+            let records = tables.runs_in(conversation)?.flat_map(|run| &run.records);
             Ok(records.cloned().collect())
         })
     }
@@ -240,16 +249,16 @@ impl Journal for MemoryJournal {
             };
             if is_wanted {
                 stored.inbox.push(signal);
-                stored.notify();
+                stored.signalled.wake();
             }
             Ok(is_wanted)
         })
     }
 
     fn receive(&self, run: RunId, after: usize) -> JournalFuture<'_, Vec<Signal>> {
-        self.watch(run, move |stored| {
-            (stored.inbox.len() > after).then(|| stored.inbox[after..].to_vec())
-        })
+        let further =
+            move |it: &StoredRun| (it.inbox.len() > after).then(|| it.inbox[after..].to_vec());
+        self.watch(run, |stored| &mut stored.signalled, further)
     }
 
     fn inbox(&self, run: RunId) -> JournalFuture<'_, Vec<Signal>> {
@@ -293,12 +302,7 @@ impl Journal for MemoryJournal {
     }
 
     fn delete_ended_before(&self, time: SystemTime) -> JournalFuture<'_, u64> {
-        self.locked(move |tables| {
-            let conversations: Vec<_> = (tables.finished.values())
-                .filter_map(|(conversation, ended)| (*ended < time).then_some(*conversation))
-                .collect();
-            tables.delete(&conversations)
-        })
+        self.locked(move |tables| tables.delete(&tables.finished_before(time)))
     }
 }
 
