@@ -5,6 +5,7 @@ use crate::shell::Shell;
 
 mod annotations;
 mod build;
+mod completions;
 mod dev;
 mod explain;
 mod generate;
@@ -48,4 +49,5 @@ commands! {
     Graph => graph,
     Annotations => annotations,
     Lsp => lsp,
+    Completions => completions,
 }

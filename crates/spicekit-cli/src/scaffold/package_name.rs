@@ -3,6 +3,7 @@
 //! These are cargo's rules. What cargo only warns about is refused too where it would break the
 //! package, whose binary and tests name its library.
 
+use super::Template;
 use crate::writing::is_windows_device;
 
 const KEYWORDS: &str = "_ Self abstract as async await become box break const continue crate do dyn \
@@ -11,7 +12,7 @@ const KEYWORDS: &str = "_ Self abstract as async await become box break const co
     virtual where while yield";
 
 /// Says why a name cannot be used.
-pub(crate) fn fault(name: &str) -> Option<&'static str> {
+pub(crate) fn fault(name: &str, template: Template) -> Option<&'static str> {
     let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '-' | '_');
     let crate_name = name.replace('-', "_");
     let is_among = |words: &str| words.split(' ').any(|word| word == crate_name);
@@ -25,9 +26,7 @@ pub(crate) fn fault(name: &str) -> Option<&'static str> {
         "it is the name of a library that comes with Rust"
     } else if is_among("build deps examples incremental") {
         "cargo has a build folder of that name"
-    } else if is_among(
-        "spicekit spicekit_core spicekit_lexical spicekit_macros spicekit_sdk spicekit_web tokio",
-    ) {
+    } else if template.depends_on(&crate_name) {
         "the package depends on a crate of that name"
     } else if is_windows_device(name) {
         "it names a device on Windows"

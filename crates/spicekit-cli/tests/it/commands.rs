@@ -85,7 +85,7 @@ fn new_refuses_bad_names_and_places_and_writes_nothing() {
         [2]
         $ spice new shop --spicekit-path taken
         error: `taken` is not a checkout of Spicekit
-        help: give the folder that holds `crates/spicekit`, by a path that is UTF-8
+        help: give the folder that holds `crates/spicekit`, or the unpacked packages such as `spicekit-0.1.0`, by a path that is UTF-8
         [2]
     "#]].assert_eq(&project.session(&[
         "new taken",

@@ -23,5 +23,6 @@ mod running;
 mod secrets;
 mod stacks;
 mod staleness;
+mod templates;
 mod third_party;
 mod writing;
