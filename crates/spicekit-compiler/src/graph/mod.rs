@@ -54,7 +54,7 @@ pub(crate) fn link(
     for (dependency, offers) in model.dependencies_mut().zip(chosen) {
         dependency.chosen = offers;
     }
-    scopes::check(context, model);
+    scopes::check(context, model, target.is_none());
     let Some(order) = order::sort(context, model) else {
         return;
     };

@@ -14,8 +14,9 @@ pub(super) const SCOPE: Code = Code {
         `SessionKeys`, to say which session a request belongs to.",
 };
 
-pub(super) fn check(context: &Context<'_>, model: &Model) {
-    let has_session_keys = model.requirement(Purpose::SessionKeys).is_some();
+pub(super) fn check(context: &Context<'_>, model: &Model, is_library: bool) {
+    // The application that uses a library can still supply them.
+    let has_session_keys = is_library || model.requirement(Purpose::SessionKeys).is_some();
     for (consumer, dependency) in model
         .dependencies()
         .filter(|(_, dependency)| dependency.access != Access::Provider)
