@@ -25,4 +25,5 @@ mod stacks;
 mod staleness;
 mod templates;
 mod third_party;
+mod tutorial;
 mod writing;
