@@ -14,6 +14,8 @@
 //! # }
 //! ```
 
+#![warn(missing_debug_implementations)]
+
 mod agent;
 mod dispatch;
 mod journal;
@@ -27,7 +29,7 @@ mod tool;
 
 pub use agent::*;
 pub use dispatch::*;
-pub use futures_util::future::BoxFuture;
+pub use futures_util::{Stream, future::BoxFuture};
 pub use journal::*;
 pub use machine::*;
 pub use model::*;
@@ -35,6 +37,7 @@ pub use permission::*;
 pub use plan::*;
 pub use run::*;
 pub use schemars;
+pub use serde_json;
 pub use stage::*;
 pub use tool::*;
 

@@ -1,4 +1,7 @@
-//! The `spice` command. It is a library only so that tests can reach its parts; this is no stable API.
+//! The `spice` command.
+//!
+//! It is a library only so that tests can reach its parts. Its Rust API is internal, and any
+//! release may change it.
 
 mod analysis;
 mod arguments;

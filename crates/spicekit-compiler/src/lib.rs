@@ -1,5 +1,8 @@
 //! The Spicekit compiler: annotations in, a checked model and a generation plan out.
 //!
+//! This crate is a part of the `spice` command. Its Rust API is internal, and any release may
+//! change it.
+//!
 //! Data flows one way: program → annotations → catalog → graph → [`model`] → [`plan`]. Start at
 //! [`Service`]. The compiler never prints, exits, changes the source tree or runs application code.
 

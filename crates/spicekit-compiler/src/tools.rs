@@ -195,7 +195,7 @@ impl Context<'_> {
                 let site = place(&finding);
                 let mut diagnostic = match finding.severity {
                     tool::Severity::Error => FINDING.error(&site, finding.message),
-                    tool::Severity::Warning => FINDING.warning(&site, finding.message),
+                    _ => FINDING.warning(&site, finding.message),
                 };
                 diagnostic.help.extend(finding.help);
                 self.report(diagnostic.note(format!("this comes from {}", phrase(handler))));

@@ -1,7 +1,9 @@
 //! The run time of Spicekit applications: lifecycle, bean handles and settings.
 //!
-//! Generated code describes an application through [`wiring`]. [`Application`] builds, starts and
+//! Generated code describes an application. [`Application`] builds, starts and
 //! stops it without touching the process, and [`Command`] makes it a program.
+
+#![warn(missing_debug_implementations)]
 
 mod application;
 mod background;
@@ -22,6 +24,7 @@ mod scopes;
 pub mod settings;
 mod synchronization;
 mod transaction;
+#[doc(hidden)]
 pub mod wiring;
 
 pub use application::Application;
@@ -44,6 +47,8 @@ pub use logging::TracingLayer;
 pub use scopes::{Scope, Scopes, SessionKey};
 pub use settings::Secret;
 pub use tokio_util::sync::CancellationToken;
+#[cfg(feature = "logging")]
+pub use tracing_subscriber;
 pub use transaction::{
     AfterCommit, Isolation, Transaction, TransactionError, TransactionErrorKind,
     TransactionOptions, Transactions,

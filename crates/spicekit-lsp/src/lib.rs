@@ -1,6 +1,9 @@
 //! The language server behind `spice lsp`. It puts the compiler's findings and answers in the terms
 //! of the Language Server Protocol, and analyses nothing itself.
 //!
+//! This crate is a part of the `spice` command. Its Rust API is internal, and any release may
+//! change it.
+//!
 //! One thread reads messages. The main loop (`session`) owns the open documents and writes every
 //! message, and never waits for an analysis. Each Cargo workspace has a `worker`, a thread with a
 //! compiler service of its own, which takes jobs in order. A job carries a snapshot of the documents

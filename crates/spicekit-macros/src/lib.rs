@@ -1,5 +1,7 @@
 //! The attributes and the staleness guard of Spicekit.
 //!
+//! Use them through `spicekit`. This crate is internal, and any release may change it.
+//!
 //! An annotation is data for the `spice` command, so these macros do very little. Every
 //! annotation is [`macro@inert`] or [`macro@provider`] re-exported under another name, which means
 //! that a macro never knows which annotation it is and leaves its arguments to `spice verify`.

@@ -19,6 +19,9 @@ pub struct Definition {
     pub repeatable: bool,
     /// The logic that adds further contributions, or refuses a use.
     pub handler: Option<Handler>,
+    /// Makes every literal end in `..Definition::DEFAULT`, so that fields can be added.
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 impl Definition {
@@ -29,6 +32,7 @@ impl Definition {
         contributes: &[],
         repeatable: false,
         handler: None,
+        __non_exhaustive: (),
     };
 }
 
@@ -86,6 +90,9 @@ pub struct Argument {
     pub positional: bool,
     /// The only values that it takes. Empty allows any.
     pub allowed: &'static [&'static str],
+    /// Makes every literal end in `..Argument::DEFAULT`, so that fields can be added.
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 impl Argument {
@@ -98,6 +105,7 @@ impl Argument {
         required: false,
         positional: false,
         allowed: &[],
+        __non_exhaustive: (),
     };
 }
 

@@ -15,6 +15,7 @@ pub struct Handler {
 /// The owned form of [`Handler`].
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct HandlerId {
     /// The tool's Cargo package.
     pub tool: String,

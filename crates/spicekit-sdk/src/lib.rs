@@ -19,6 +19,8 @@
 //! };
 //! ```
 
+#![warn(missing_debug_implementations)]
+
 mod definition;
 pub mod fields;
 mod handler;

@@ -1,4 +1,7 @@
 //! Spicekit's model of Rust source and Cargo workspaces.
+//!
+//! This crate is a part of the `spice` command. Its Rust API is internal, and any release may
+//! change it.
 
 mod cache;
 mod cancellation;

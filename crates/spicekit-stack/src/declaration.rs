@@ -14,6 +14,7 @@ pub struct Declaration {
     pub installs: Vec<Install>,
     /// Whether statements were left out because they could not be read. Nothing is then reported
     /// as missing, since one of them may hold it.
+    #[doc(hidden)]
     pub incomplete: bool,
 }
 
@@ -70,6 +71,7 @@ impl Install {
     }
 
     /// Adds a form to the block.
+    #[must_use]
     pub fn form(mut self, form: WrittenForm) -> Self {
         self.forms.push(form);
         self
@@ -100,6 +102,7 @@ impl From<Package> for Install {
 ///     .with("id", "small-model");
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct WrittenForm {
     /// What stands before the parentheses.
     pub name: String,
@@ -117,6 +120,7 @@ impl WrittenForm {
     }
 
     /// Adds a value that has no `name =` before it.
+    #[must_use]
     pub fn positional(mut self, value: impl Into<Written>) -> Self {
         let value = value.into();
         self.arguments.push(WrittenArgument { name: None, value });
@@ -124,6 +128,7 @@ impl WrittenForm {
     }
 
     /// Adds `name = value`.
+    #[must_use]
     pub fn with(mut self, name: impl Into<String>, value: impl Into<Written>) -> Self {
         let (name, value) = (Some(name.into()), value.into());
         self.arguments.push(WrittenArgument { name, value });
@@ -133,6 +138,7 @@ impl WrittenForm {
 
 /// One argument of a written form. `name(a, b)` is `name = [a, b]`.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct WrittenArgument {
     /// What stands before the `=`, if there is one.
     pub name: Option<String>,

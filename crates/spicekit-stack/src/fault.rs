@@ -13,8 +13,10 @@ pub struct Fault {
     /// What to do about it.
     pub help: String,
     /// Where it is wrong.
+    #[doc(hidden)]
     pub place: Place,
     /// The other places that are involved, each with its part in the fault.
+    #[doc(hidden)]
     pub related: Vec<(Place, String)>,
     /// The name that was probably meant, to replace the one at `place`.
     pub suggestion: Option<String>,
@@ -22,6 +24,7 @@ pub struct Fault {
 
 /// A part of a [`Declaration`](crate::Declaration).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[doc(hidden)]
 pub struct Place {
     /// The index of the `install` statement.
     pub install: usize,
@@ -31,6 +34,7 @@ pub struct Place {
 
 /// A part of an `install` statement, or of its package's manifest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[doc(hidden)]
 pub enum Part {
     /// The statement's path.
     Install,

@@ -26,6 +26,8 @@
 //! # Ok::<(), spicekit_stack::Report>(())
 //! ```
 
+#![warn(missing_debug_implementations)]
+
 mod conformance;
 mod declaration;
 mod definition;
@@ -38,6 +40,7 @@ mod rules;
 #[cfg(feature = "runtime")]
 mod runtime;
 mod value;
+#[doc(hidden)]
 pub mod wiring;
 mod wording;
 

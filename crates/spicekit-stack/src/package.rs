@@ -58,6 +58,9 @@ pub struct Package {
     pub handler: Option<Handler>,
     /// Data for whoever reads the Stack.
     pub metadata: &'static [(&'static str, Literal)],
+    /// Makes every literal end in `..Package::DEFAULT`, so that fields can be added.
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 impl Package {
@@ -65,7 +68,8 @@ impl Package {
     pub const DEFAULT: Self = Self {
         id: "",
         version: "",
-        contract: CONTRACT,
+        // Not `CONTRACT`: a later Spicekit must not change the digest of a package that exists.
+        contract: 1,
         spicekit: "*",
         provides: &[],
         requires: &[],
@@ -77,6 +81,7 @@ impl Package {
         forms: &[],
         handler: None,
         metadata: &[],
+        __non_exhaustive: (),
     };
 }
 
@@ -139,6 +144,9 @@ pub struct Form {
     pub references: &'static [Reference],
     /// The settings that its values are the defaults of.
     pub settings: FormSettings,
+    /// Makes every literal end in `..Form::DEFAULT`, so that fields can be added.
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 impl Form {
@@ -152,6 +160,7 @@ impl Form {
         arguments: &[],
         references: &[],
         settings: FormSettings::Package,
+        __non_exhaustive: (),
     };
 }
 

@@ -9,6 +9,7 @@ use crate::{Definition, Digest, Installation, wording};
 /// What a [`Ref`] stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum RefKind {
     /// An installed package.
     Package,
@@ -26,7 +27,7 @@ pub enum RefKind {
 
 impl RefKind {
     /// Every kind.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: &[Self] = &[
         Self::Package,
         Self::Contract,
         Self::Service,
@@ -89,6 +90,7 @@ impl fmt::Display for Ref {
 pub enum RefError {
     /// Nothing of this kind has this id. `known` lists the ids that there are.
     #[error("the Stack `{stack}` has no {kind} `{}`; {}", id.escape_debug(), instead(id, known))]
+    #[non_exhaustive]
     Unknown {
         stack: String,
         kind: RefKind,
@@ -100,11 +102,13 @@ pub enum RefError {
         "the contract `{id}` is fulfilled by {}; choose among them with `resolve_all`",
         wording::list(packages, "and")
     )]
+    #[non_exhaustive]
     Ambiguous { id: String, packages: Vec<String> },
     /// The Ref was made by another Stack.
     #[error(
         "the Ref to {reference} is foreign: it belongs to the Stack `{theirs}`, not to `{ours}`"
     )]
+    #[non_exhaustive]
     Foreign {
         reference: String,
         theirs: String,
@@ -112,9 +116,11 @@ pub enum RefError {
     },
     /// The Ref has this Stack's digests, but no Stack made it.
     #[error("the Ref to {reference} was altered: `{package}` offers no such thing")]
+    #[non_exhaustive]
     Altered { reference: String, package: String },
     /// The Ref was made by another version of this Stack.
     #[error("the Ref to {reference} is stale: {change}; resolve its id again")]
+    #[non_exhaustive]
     Stale { reference: String, change: Change },
 }
 
@@ -125,9 +131,11 @@ pub enum RefError {
 pub enum Change {
     /// The package is gone.
     #[error("`{}` is no longer installed", package.escape_debug())]
+    #[non_exhaustive]
     Uninstalled { package: String },
     /// The package has another version.
     #[error("`{package}` was at version {} and is at {now}", was.escape_debug())]
+    #[non_exhaustive]
     Version {
         package: String,
         was: String,
@@ -135,9 +143,11 @@ pub enum Change {
     },
     /// The package has the same version and another manifest.
     #[error("the manifest of `{package}` has changed")]
+    #[non_exhaustive]
     Manifest { package: String },
     /// The package's block, or what its handler made of it, is different.
     #[error("the forms of `{package}` have changed")]
+    #[non_exhaustive]
     Forms { package: String },
     /// Another installation was added, removed or changed.
     #[error("another installation of the Stack has changed")]
@@ -196,7 +206,7 @@ impl Definition {
     pub fn refs(&self) -> Vec<Ref> {
         let mut refs = Vec::new();
         for installation in &self.installations {
-            for kind in RefKind::ALL {
+            for &kind in RefKind::ALL {
                 let ids = installation.offers(kind).into_iter();
                 refs.extend(ids.map(|id| self.reference(installation, kind, id)));
             }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 /// Portable data: JSON without fractions. It serializes and displays as plain JSON.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
+#[non_exhaustive]
 pub enum Value {
     /// Nothing.
     #[default]
@@ -90,6 +91,7 @@ impl From<&String> for Value {
 
 /// A [`Value`] that can be written in a constant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Literal {
     /// Nothing.
     Null,

@@ -1,5 +1,8 @@
 //! Builds and runs annotation tools for the compiler, which knows only the trait [`ToolHost`].
 //!
+//! This crate is a part of the `spice` command. Its Rust API is internal, and any release may
+//! change it.
+//!
 //! ```no_run
 //! use spicekit_compiler::{Request, Service};
 //! use spicekit_toolhost::Host;

@@ -1,8 +1,7 @@
 //! HTTP for Spicekit applications, on axum.
 //!
 //! Handlers use [`Path`], [`Query`], [`Json`], [`Form`] and [`Problem`], or anything that axum
-//! accepts. Generated code puts each [`Route`] into a [`Server`], which becomes the application's
-//! [`Http`].
+//! accepts. Generated code puts the routes together as the application's [`Http`].
 //!
 //! ```
 //! use spicekit_web::{Json, Path, Problem};
@@ -14,6 +13,8 @@
 //!     }
 //! }
 //! ```
+
+#![warn(missing_debug_implementations)]
 
 mod body_limit;
 mod cached;
@@ -61,13 +62,12 @@ pub use axum::{
     response::{IntoResponse, Response},
 };
 pub use body_limit::BodyLimit;
-pub use cached::cached;
 pub use client::{TestClient, TestRequest, TestResponse};
 pub use default_middleware::{DefaultMiddleware, Protected, ProtectedFuture};
 pub use form::Form;
 pub use garde;
 pub use json::Json;
-pub use management::{Actuator, DeclaredModule, MANAGEMENT_SETTINGS, Management, MetricSource};
+pub use management::MetricSource;
 pub use middleware::{Inner, Middleware};
 pub use observation::{HttpEvent, HttpObserver, ObservedRequest, RequestId};
 pub use path::Path;
@@ -76,9 +76,20 @@ pub use prometheus_client;
 pub use query::Query;
 pub use request_scope::{RequestScope, SessionKeys};
 pub use response::{Created, NoContent};
-pub use route::Route;
 pub use security::{Policy, Principal};
-pub use server::{Http, Server};
-pub use settings::SETTINGS;
-pub use transaction::{begin, settle};
-pub use validation::{Valid, Validatable, validate};
+pub use serde_json;
+pub use server::Http;
+pub use tracing;
+pub use validation::{Valid, Validatable};
+
+// What generated code calls. Whatever a released `spice` has written must keep compiling.
+#[doc(hidden)]
+pub use self::{
+    cached::cached,
+    management::{Actuator, DeclaredModule, MANAGEMENT_SETTINGS, Management},
+    route::Route,
+    server::Server,
+    settings::SETTINGS,
+    transaction::{begin, settle},
+    validation::validate,
+};

@@ -18,13 +18,17 @@ use crate::{
 /// Keeps a refusal from being many times the size of its request.
 const MOST_FAULTS: usize = 100;
 
-/// An extractor whose value has garde rules.
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// An extractor whose value has garde rules. Only Spicekit implements it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be validated",
     note = "use Spicekit's `Path`, `Query`, `Json` or `Form` of a type that derives `Deserialize` \
             and `garde::Validate`, with a context that implements `Default`"
 )]
-pub trait Validatable {
+pub trait Validatable: sealed::Sealed {
     /// Checks the rules.
     ///
     /// # Errors
@@ -44,6 +48,8 @@ pub fn validate(extracted: &impl Validatable) -> Result<(), Problem> {
 
 macro_rules! validatable {
     ($($extractor:ident)*) => {$(
+        impl<T> sealed::Sealed for $extractor<T> {}
+
         impl<T: Validate<Context: Default> + DeserializeOwned> Validatable for $extractor<T> {
             fn check_rules(&self) -> Result<(), Problem> {
                 let refuse = |report| refusal(Source::$extractor, &report, wire_names::of::<T>);
@@ -54,6 +60,8 @@ macro_rules! validatable {
 }
 
 validatable!(Path Query Json Form);
+
+impl<T> sealed::Sealed for Option<T> {}
 
 impl<T: Validatable> Validatable for Option<T> {
     fn check_rules(&self) -> Result<(), Problem> {

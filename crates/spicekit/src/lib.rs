@@ -51,6 +51,7 @@ pub use spicekit_stack as stack;
 pub use spicekit_web as web;
 
 /// What generated code calls. Applications do not need it.
+#[doc(hidden)]
 pub mod wiring {
     pub use spicekit_core::wiring::*;
     pub use spicekit_macros::guard;

@@ -161,10 +161,7 @@ fn part_of(block: Block) -> Option<Part> {
         }
         // The API takes thinking back only with its signature.
         "thinking" if text("signature").is_empty() => None,
-        "thinking" | "redacted_thinking" => Some(Part::Opaque {
-            provider: PROVIDER.into(),
-            block: members,
-        }),
+        "thinking" | "redacted_thinking" => Some(Part::opaque(PROVIDER, members)),
         _ => None,
     }
 }

@@ -16,6 +16,8 @@
 //! # fn main() {}
 //! ```
 
+#![warn(missing_debug_implementations)]
+
 mod decoder;
 mod model;
 mod request;

@@ -13,11 +13,10 @@ use crate::{AnthropicSettings, decoder::EventDecoder, request};
 /// ```
 /// use spicekit_anthropic::{AnthropicModel, AnthropicSettings};
 ///
-/// let model = AnthropicModel::new(&AnthropicSettings {
-///     base_url: Some("http://127.0.0.1:8081".into()),
-///     model: Some("small-model".into()),
-///     ..AnthropicSettings::default()
-/// })?;
+/// let mut settings = AnthropicSettings::default();
+/// settings.base_url = Some("http://127.0.0.1:8081".into());
+/// settings.model = Some("small-model".into());
+/// let model = AnthropicModel::new(&settings)?;
 /// assert_eq!(model.id(), "small-model");
 /// # Ok::<(), spicekit_anthropic::SetupError>(())
 /// ```

@@ -10,6 +10,7 @@ use crate::request::API;
 /// Which model to ask, where, and how patiently.
 #[config(prefix = "anthropic")]
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct AnthropicSettings {
     /// The default server. Without it, the only provider, or else Anthropic.
     pub base_url: Option<String>,

@@ -118,10 +118,7 @@ pub(crate) async fn check_format(on: impl Executor<'_, Database = Any>) -> Resul
     match version.and_then(|version| u32::try_from(version).ok()) {
         Some(FORMAT_VERSION) => Ok(()),
         Some(0) | None => Err(Fault::corrupt("its version is missing")),
-        Some(found) => Err(Fault(JournalError::NewerFormat {
-            found,
-            supported: FORMAT_VERSION,
-        })),
+        Some(found) => Err(Fault(JournalError::newer_format(found, FORMAT_VERSION))),
     }
 }
 

@@ -14,6 +14,8 @@
 //!
 //! Without a Stack, open a [`SqlJournal`] and give it to the agent's builder.
 
+#![warn(missing_debug_implementations)]
+
 mod contact;
 mod database;
 mod deletion;

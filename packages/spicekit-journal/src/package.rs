@@ -13,6 +13,7 @@ use crate::{JournalOptions, OpenError, SqlJournal};
 /// Where the default journal is, and what it keeps.
 #[config(prefix = "journal")]
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct JournalSettings {
     /// The database, such as `sqlite:journal.db` or `postgres://shop:password@localhost/shop`.
     /// Without one, it is the file `journal.db` in the working folder.

@@ -54,10 +54,7 @@ impl Slot {
 
     pub(crate) fn damaged(self) -> Fault {
         match self {
-            Self::Record(run, number) => Fault(JournalError::Corrupt {
-                run,
-                number: number.unsigned_abs(),
-            }),
+            Self::Record(run, number) => Fault(JournalError::corrupt(run, number.unsigned_abs())),
             _ => Fault::corrupt(format_args!("{self} cannot be read")),
         }
     }

@@ -11,6 +11,7 @@ use crate::{ConfigError, McpConnections, McpServers, McpTools};
 /// Where the servers are listed.
 #[config(prefix = "mcp")]
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct McpSettings {
     /// The path of a JSON file with mcpServers. Without it, there are no servers.
     pub config: Option<PathBuf>,

@@ -48,7 +48,7 @@ impl Answer {
         parts.retain(|part| match part {
             Part::Text(text) => !text.is_empty(),
             Part::Call(_) => is_finished,
-            Part::Opaque { .. } => true,
+            _ => true,
         });
 
         let mut ids = HashSet::new();
@@ -70,7 +70,7 @@ impl Answer {
                 false => StopReason::ToolCalls,
             };
         }
-        Ok(ModelResponse { parts, stop, usage })
+        Ok(ModelResponse::new(parts, stop, usage))
     }
 }
 

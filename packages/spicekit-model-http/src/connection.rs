@@ -91,7 +91,7 @@ impl Connection {
         }
 
         let mut builder = reqwest::Client::builder()
-            .tls_backend_preconfigured(tls(&url)?)
+            .tls_backend_preconfigured(tls(&url).map_err(|error| SetupError::Tls(error.into()))?)
             // A redirect would carry the key and the prompt to a server that nobody chose.
             .redirect(redirect::Policy::none())
             .retry(reqwest::retry::never())
@@ -103,7 +103,9 @@ impl Connection {
             builder = builder.no_proxy();
         }
         Ok(Self {
-            http: builder.build()?,
+            http: builder
+                .build()
+                .map_err(|error| SetupError::Client(error.into()))?,
             url,
             key: key.map(Secret::from),
             transport,

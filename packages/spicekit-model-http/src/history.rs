@@ -64,7 +64,8 @@ pub fn turns<'a>(
                 continue;
             }
             Message::Assistant(parts) => parts,
-            Message::Tool { .. } => continue,
+            // A result is sent with its call.
+            _ => continue,
         };
         let mut results = results_at(&messages[position + 1..]);
         let pieces = parts.iter().filter_map(|part| match part {
@@ -72,6 +73,7 @@ pub fn turns<'a>(
             Part::Opaque {
                 provider: maker,
                 block,
+                ..
             } => (**maker == *provider).then_some(Piece::Opaque(block)),
             Part::Call(call) => {
                 let found = results.iter().position(|(id, _)| *id == call.id.as_str());
@@ -79,6 +81,7 @@ pub fn turns<'a>(
                 let id = claim(&mut ids, call.id.as_str(), accepts_id);
                 Some(Piece::Call(sent_call(id, call, result)))
             }
+            _ => None,
         });
         let pieces: Vec<_> = pieces.collect();
         if pieces

@@ -2,7 +2,11 @@
 //! retry layer, and the rules that keep answers and histories valid.
 //!
 //! A package describes its [`Api`], writes a request from the [`turns`] of a history, and reads the
-//! answer with a [`Decoder`]. Applications do not depend on this crate.
+//! answer with a [`Decoder`].
+//!
+//! Apart from what those packages re-export, its Rust API is internal, and any release may change it.
+
+#![warn(missing_debug_implementations)]
 
 mod answer;
 mod client;

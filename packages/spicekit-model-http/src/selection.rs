@@ -38,10 +38,7 @@ impl Selection<'_> {
             };
             return Err(self.api.fault("model", fault));
         };
-        let undeclared = ModelSettings {
-            id: name.into(),
-            ..ModelSettings::default()
-        };
+        let undeclared = ModelSettings::new(name);
         self.client(self.models.get(name).unwrap_or(&undeclared))
     }
 

@@ -3,16 +3,27 @@
 use std::time::Duration;
 
 use serde::Deserialize;
+use spicekit::Cause;
 
 /// A server, as the form `provider` declares it.
 #[derive(Debug, Clone, Default, Deserialize)]
+#[non_exhaustive]
 pub struct ProviderSettings {
     /// Where its API is.
     pub base_url: String,
 }
 
+impl ProviderSettings {
+    /// The server at this URL.
+    pub fn new(base_url: impl Into<String>) -> Self {
+        let base_url = base_url.into();
+        Self { base_url }
+    }
+}
+
 /// A model, as the form `model` declares it.
 #[derive(Debug, Clone, Default, Deserialize)]
+#[non_exhaustive]
 pub struct ModelSettings {
     /// What the server calls it.
     pub id: String,
@@ -20,6 +31,16 @@ pub struct ModelSettings {
     pub provider: Option<String>,
     /// The most tokens of one answer, in place of the package's setting.
     pub max_output_tokens: Option<u64>,
+}
+
+impl ModelSettings {
+    /// The model that the default server calls `id`.
+    pub fn new(id: impl Into<String>) -> Self {
+        Self {
+            id: id.into(),
+            ..Self::default()
+        }
+    }
 }
 
 /// The limits on a request.
@@ -57,6 +78,7 @@ impl Transport {
 pub enum SetupError {
     /// A setting is missing or wrong.
     #[error("the setting `{key}` {fault}")]
+    #[non_exhaustive]
     Setting {
         /// The setting's key.
         key: String,
@@ -65,6 +87,7 @@ pub enum SetupError {
     },
     /// No model was declared with this name.
     #[error("no model is named `{name}`; the declared ones are [{}]", declared.join(", "))]
+    #[non_exhaustive]
     UnknownModel {
         /// The name that was asked for.
         name: String,
@@ -73,8 +96,8 @@ pub enum SetupError {
     },
     /// TLS could not be set up, as when the system has no certificates.
     #[error("cannot set up TLS for the model's client")]
-    Tls(#[from] rustls::Error),
+    Tls(#[source] Cause),
     /// The HTTP client could not be made.
     #[error("cannot make the model's HTTP client")]
-    Client(#[from] reqwest::Error),
+    Client(#[source] Cause),
 }

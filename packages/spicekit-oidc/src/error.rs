@@ -16,6 +16,7 @@ use spicekit::web::{
 pub enum SetupError {
     /// A setting is missing, or does not fit the others.
     #[error("`{key}` {fault}")]
+    #[non_exhaustive]
     Setting {
         /// The setting's key.
         key: &'static str,

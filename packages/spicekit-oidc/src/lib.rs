@@ -13,6 +13,8 @@
 //! # fn main() {}
 //! ```
 
+#![warn(missing_debug_implementations)]
+
 mod authenticator;
 mod claims;
 mod crypto;

@@ -7,6 +7,7 @@ use spicekit::config;
 /// Whose tokens to accept, and how to read them.
 #[config(prefix = "oidc")]
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct OidcSettings {
     /// The provider's URL, exactly as the claim `iss` of its tokens has it.
     pub issuer: Option<String>,
@@ -42,4 +43,24 @@ pub struct OidcSettings {
     pub development: bool,
     /// The loopback port for development tokens. The default is the HTTP port plus 10000.
     pub development_port: Option<u16>,
+}
+
+impl Default for OidcSettings {
+    fn default() -> Self {
+        Self {
+            issuer: None,
+            audience: Vec::new(),
+            jwks_url: None,
+            jwks_file: None,
+            algorithms: None,
+            role_claims: vec!["roles".to_owned()],
+            scope_claims: vec!["scope".to_owned(), "scp".to_owned()],
+            leeway: Duration::from_secs(30),
+            refresh_interval: Duration::from_mins(5),
+            refetch_cooldown: Duration::from_secs(10),
+            fetch_timeout: Duration::from_secs(5),
+            development: false,
+            development_port: None,
+        }
+    }
 }

@@ -142,10 +142,7 @@ impl Decoder for ChunkDecoder {
         }
         let mut parts = Vec::new();
         if !thinking.is_empty() {
-            parts.push(Part::Opaque {
-                provider: self.provider.into(),
-                block: thinking.into(),
-            });
+            parts.push(Part::opaque(self.provider, thinking.into()));
         }
         parts.push(Part::Text(self.text.into()));
         parts.extend(self.calls.into_parts());

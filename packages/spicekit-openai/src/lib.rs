@@ -17,6 +17,8 @@
 //! # fn main() {}
 //! ```
 
+#![warn(missing_debug_implementations)]
+
 mod calls;
 mod decoder;
 mod model;

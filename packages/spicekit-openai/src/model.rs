@@ -13,11 +13,10 @@ use crate::{OpenAiSettings, decoder::ChunkDecoder, request};
 /// ```
 /// use spicekit_openai::{OpenAiModel, OpenAiSettings};
 ///
-/// let model = OpenAiModel::new(&OpenAiSettings {
-///     base_url: Some("http://127.0.0.1:8081/v1".into()),
-///     model: Some("small-model".into()),
-///     ..OpenAiSettings::default()
-/// })?;
+/// let mut settings = OpenAiSettings::default();
+/// settings.base_url = Some("http://127.0.0.1:8081/v1".into());
+/// settings.model = Some("small-model".into());
+/// let model = OpenAiModel::new(&settings)?;
 /// assert_eq!(model.id(), "small-model");
 /// # Ok::<(), spicekit_openai::SetupError>(())
 /// ```

@@ -10,6 +10,7 @@ use crate::request::API;
 /// Which model to ask, where, and how patiently.
 #[config(prefix = "openai")]
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct OpenAiSettings {
     /// The default server, ending in `/v1`. Without it, the only provider, or else OpenAI.
     pub base_url: Option<String>,

@@ -12,6 +12,8 @@
 //! # fn main() {}
 //! ```
 
+#![warn(missing_debug_implementations)]
+
 mod collector;
 mod propagation;
 mod request_spans;
@@ -20,7 +22,7 @@ mod traces;
 
 pub use propagation::trace_headers;
 pub use request_spans::otel_request_spans;
-pub use settings::{OtelError, OtelSettings};
+pub use settings::{OtelSettings, SetupError};
 use spicekit::stack::{Package, Provides};
 pub use traces::{Traces, otel_layer, otel_traces};
 

@@ -12,6 +12,7 @@ use spicekit::{Cause, Secret, config};
 /// Where traces go, and how many.
 #[config(prefix = "otel")]
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct OtelSettings {
     /// The collector's base URL, such as `http://localhost:4318`. Without it nothing is exported.
     #[setting(env = "OTEL_EXPORTER_OTLP_ENDPOINT")]
@@ -30,10 +31,22 @@ pub struct OtelSettings {
     pub flush_timeout: Duration,
 }
 
+impl Default for OtelSettings {
+    fn default() -> Self {
+        Self {
+            endpoint: None,
+            headers: None,
+            service_name: None,
+            sampling_ratio: 1.0,
+            flush_timeout: Duration::from_secs(2),
+        }
+    }
+}
+
 /// Why the export of traces cannot be set up. It quotes no setting's value.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum OtelError {
+pub enum SetupError {
     /// The endpoint is not an HTTP URL.
     #[error("`otel.endpoint` must be an http or https URL, such as http://localhost:4318")]
     Endpoint,
@@ -52,16 +65,16 @@ pub enum OtelError {
 }
 
 impl OtelSettings {
-    pub(crate) fn traces_url(&self) -> Result<Option<Url>, OtelError> {
+    pub(crate) fn traces_url(&self) -> Result<Option<Url>, SetupError> {
         let Some(endpoint) = given(&self.endpoint) else {
             return Ok(None);
         };
-        let mut url = Url::parse(endpoint).map_err(|_| OtelError::Endpoint)?;
+        let mut url = Url::parse(endpoint).map_err(|_| SetupError::Endpoint)?;
         if !matches!(url.scheme(), "http" | "https") {
-            return Err(OtelError::Endpoint);
+            return Err(SetupError::Endpoint);
         }
         if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
-            return Err(OtelError::CredentialsInEndpoint);
+            return Err(SetupError::CredentialsInEndpoint);
         }
         let base = url.path().trim_end_matches('/');
         let base = base.strip_suffix("/v1/traces").unwrap_or(base);
@@ -69,18 +82,18 @@ impl OtelSettings {
         Ok(Some(url))
     }
 
-    pub(crate) fn header_map(&self) -> Result<HeaderMap, OtelError> {
+    pub(crate) fn header_map(&self) -> Result<HeaderMap, SetupError> {
         let text = self.headers.as_ref().map_or("", |text| text.expose());
         let entries = text.split(',').zip(1..);
         let entries = entries.filter(|(entry, _)| !entry.trim().is_empty());
         entries
-            .map(|(entry, number)| header(entry).ok_or(OtelError::Header(number)))
+            .map(|(entry, number)| header(entry).ok_or(SetupError::Header(number)))
             .collect()
     }
 
-    pub(crate) fn ratio(&self) -> Result<f64, OtelError> {
+    pub(crate) fn ratio(&self) -> Result<f64, SetupError> {
         let ratio = Some(self.sampling_ratio).filter(|ratio| (0.0..=1.0).contains(ratio));
-        ratio.ok_or(OtelError::SamplingRatio)
+        ratio.ok_or(SetupError::SamplingRatio)
     }
 
     pub(crate) fn service(&self) -> String {

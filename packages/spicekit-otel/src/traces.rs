@@ -15,7 +15,7 @@ use spicekit::{Cause, Cleanup, TracingLayer, bean};
 use tracing_subscriber::{Layer, filter::filter_fn};
 
 use crate::{
-    OtelError, OtelSettings,
+    OtelSettings, SetupError,
     collector::{Collector, EXPORT_TIMEOUT},
 };
 
@@ -38,13 +38,13 @@ impl Traces {
 ///
 /// A setting is not valid.
 #[bean]
-pub async fn otel_traces(settings: &OtelSettings) -> Result<(Traces, Cleanup), OtelError> {
+pub async fn otel_traces(settings: &OtelSettings) -> Result<(Traces, Cleanup), SetupError> {
     let ratio = settings.ratio()?;
     let headers = settings.header_map()?;
     let Some(url) = settings.traces_url()? else {
         return Ok((Traces { provider: None }, Cleanup::none()));
     };
-    let collector = Collector::new(&url, headers).map_err(OtelError::Exporter)?;
+    let collector = Collector::new(&url, headers).map_err(SetupError::Exporter)?;
     let exporter = SpanExporter::builder()
         .with_http()
         .with_http_client(collector)
@@ -52,7 +52,7 @@ pub async fn otel_traces(settings: &OtelSettings) -> Result<(Traces, Cleanup), O
         .with_endpoint(url)
         .with_timeout(EXPORT_TIMEOUT)
         .build()
-        .map_err(|error| OtelError::Exporter(error.into()))?;
+        .map_err(|error| SetupError::Exporter(error.into()))?;
     let resource = Resource::builder().with_service_name(settings.service());
     let provider = SdkTracerProvider::builder()
         .with_batch_exporter(exporter)

@@ -12,6 +12,8 @@
 //! # fn main() {}
 //! ```
 
+#![warn(missing_debug_implementations)]
+
 mod envelope;
 mod keyspace;
 mod link;

@@ -8,6 +8,7 @@ use spicekit::{Secret, config};
 /// Where Redis is, and how long to wait for it.
 #[config(prefix = "redis")]
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct RedisSettings {
     /// Such as redis://user:password@host:6379/0. Without it, caches stay in memory.
     pub url: Option<Secret<String>>,
@@ -20,6 +21,17 @@ pub struct RedisSettings {
     /// How long an attempt to connect may take. No request waits for one.
     #[setting(default = "2s")]
     pub connect_timeout: Duration,
+}
+
+impl Default for RedisSettings {
+    fn default() -> Self {
+        Self {
+            url: None,
+            key_prefix: "spicekit".to_owned(),
+            timeout: Duration::from_millis(250),
+            connect_timeout: Duration::from_secs(2),
+        }
+    }
 }
 
 /// A setting that the package cannot run with. It holds no value.

@@ -20,6 +20,7 @@ pub const PACKAGE: Package = Package {
 /// Where the default pool connects, and its limits.
 #[config(prefix = "sql")]
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct SqlSettings {
     /// The database, such as `sqlite:shop.db` or `postgres://shop:password@localhost/shop`.
     #[setting(env = "DATABASE_URL")]
@@ -53,6 +54,7 @@ impl SqlSettings {
 /// What becomes of the application's [`Migrations`], whichever pool it uses.
 #[config(prefix = "sql")]
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct SqlMigrationSettings {
     /// Whether to apply the migrations during construction.
     #[setting(default = true)]

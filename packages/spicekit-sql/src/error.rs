@@ -14,6 +14,7 @@ pub enum SetupError {
     Url(&'static str),
     /// One of the [`PoolLimits`](crate::PoolLimits) is out of range.
     #[error("the pool's `{name}` must be {expected}")]
+    #[non_exhaustive]
     Limit {
         /// The last part of the setting's key.
         name: &'static str,

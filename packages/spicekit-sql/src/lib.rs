@@ -32,6 +32,8 @@
 //! # }
 //! ```
 
+#![warn(missing_debug_implementations)]
+
 pub mod any;
 mod driver;
 mod error;

@@ -16,6 +16,7 @@ pub enum TemporalError {
     Request(#[from] RunError),
     /// The run ended without an answer.
     #[error("{failure}{}", cause.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default())]
+    #[non_exhaustive]
     Failed {
         /// The run.
         run: RunId,

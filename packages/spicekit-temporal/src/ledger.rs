@@ -92,14 +92,12 @@ impl Ledger {
             Some((false, _)) | None => Err(Rejection::NotFound),
             Some((true, false)) => Err(Rejection::Closed),
             Some((true, true)) => Ok(match content {
-                ReplyContent::Decision(approval, decision) => Record::ApprovalResolved {
-                    approval,
-                    resolution: Resolution::Decided { decision, by, at },
-                },
-                ReplyContent::Outcome(uncertain, outcome) => Record::CallResolved {
-                    uncertain,
-                    finding: Finding { outcome, by, at },
-                },
+                ReplyContent::Decision(approval, decision) => {
+                    Record::approval_resolved(approval, Resolution::decided(decision, by, at))
+                }
+                ReplyContent::Outcome(uncertain, outcome) => {
+                    Record::call_resolved(uncertain, Finding::new(outcome, by, at))
+                }
             }),
         }
     }

@@ -10,6 +10,7 @@ use crate::wire::Patience;
 /// Where Temporal is, and how long a run waits for its activities.
 #[config(prefix = "temporal")]
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct TemporalSettings {
     /// The server. An https:// address uses TLS.
     #[setting(default = "http://localhost:7233")]
@@ -36,12 +37,28 @@ pub struct TemporalSettings {
     pub attempts: u32,
 }
 
+impl Default for TemporalSettings {
+    fn default() -> Self {
+        Self {
+            address: "http://localhost:7233".to_owned(),
+            namespace: "default".to_owned(),
+            api_key: None,
+            task_queue_prefix: "spicekit".to_owned(),
+            model_timeout: Duration::from_mins(10),
+            tool_timeout: Duration::from_mins(10),
+            heartbeat_timeout: Duration::from_secs(20),
+            attempts: 5,
+        }
+    }
+}
+
 /// What the package cannot run with. It holds no setting's value.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum SetupError {
     /// A setting is wrong.
     #[error("the setting `{key}` {fault}")]
+    #[non_exhaustive]
     Setting {
         /// Which.
         key: &'static str,

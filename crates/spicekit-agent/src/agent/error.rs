@@ -14,6 +14,7 @@ pub enum AgentError {
     NoModel,
     /// It binds a tool that nothing offers.
     #[error("the agent binds the tool `{name}`, but is offered {offered}")]
+    #[non_exhaustive]
     UnknownTool {
         /// The name or pattern.
         name: String,
@@ -31,6 +32,7 @@ pub enum AgentError {
     Ref(Box<RefError>),
     /// It binds a Ref that cannot be a tool.
     #[error("the package `{package}` has no agent extension with a tool for the action `{id}`")]
+    #[non_exhaustive]
     NoActionTool {
         /// The package's id.
         package: String,
@@ -39,6 +41,7 @@ pub enum AgentError {
     },
     /// A package's extension would have no effect.
     #[error("the agent extension `{name}` of `{package}` does not provide `dyn AgentExtension`")]
+    #[non_exhaustive]
     UnusableExtension {
         /// The package's id.
         package: String,
@@ -47,6 +50,7 @@ pub enum AgentError {
     },
     /// Two extensions supply what an agent has one of.
     #[error("the extensions `{first}` and `{second}` both have a {what}; give the agent its own")]
+    #[non_exhaustive]
     Ambiguous {
         /// A model, journal or tool source.
         what: &'static str,

@@ -27,6 +27,7 @@ pub enum Change {
     /// The Stack differs, though none of its packages does.
     Stack,
     /// A package's installation differs.
+    #[non_exhaustive]
     Package {
         /// The package's id.
         id: String,

@@ -19,6 +19,7 @@ pub enum DispatcherError {
     DefinitionPanicked(String),
     /// A tool's bean and its definition have different names.
     #[error("the bean {bean:?} defines a tool named {defined:?}; give both the same name")]
+    #[non_exhaustive]
     NameMismatch {
         /// Its key in the map.
         bean: String,
@@ -30,6 +31,7 @@ pub enum DispatcherError {
         "two tools are named {name:?}: one in set {} ({:.8}) and one in set {} ({:.8})",
         .sets[0] + 1, .fingerprints[0].to_string(), .sets[1] + 1, .fingerprints[1].to_string()
     )]
+    #[non_exhaustive]
     Collision {
         /// The name that they share.
         name: String,
@@ -94,12 +96,14 @@ pub enum DispatchError {
     NotStarted(#[source] Cause),
     /// A tool, a guard or a decorator panicked.
     #[error("a tool, a guard or a decorator panicked")]
+    #[non_exhaustive]
     Panicked {
         /// Whether a change may have happened.
         uncertain: bool,
     },
     /// A rule of dispatch was broken.
     #[error("{rule}")]
+    #[non_exhaustive]
     Violation {
         /// Which.
         rule: Violation,

@@ -21,6 +21,7 @@ pub trait Guard: Send + Sync + 'static {
 
 /// A guard's answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verdict {
     /// This guard has no objection.
     Allow,

@@ -22,6 +22,7 @@ use crate::{
 pub type JournalFuture<'a, T> = BoxFuture<'a, Result<T, JournalError>>;
 
 /// Where a [`Journal`] leaves the records of a run that it forgets while somebody follows it.
+#[doc(hidden)]
 pub type RetainedRecords = Arc<OnceLock<Vec<Record>>>;
 
 /// Holds everything about a run that outlives a step. Several agents and processes may share one.
@@ -100,6 +101,7 @@ pub trait Journal: Send + Sync + 'static {
 
     /// Only for a journal that may forget a run moments after its end, so that those who follow
     /// the run still get its last events.
+    #[doc(hidden)]
     fn retain(&self, _run: RunId) -> Option<RetainedRecords> {
         None
     }
@@ -124,6 +126,7 @@ pub enum Signal {
     /// Stop the run.
     Cancel,
     /// End the wait for an approval.
+    #[non_exhaustive]
     ResolveApproval {
         /// Which wait.
         approval: ApprovalId,
@@ -131,6 +134,7 @@ pub enum Signal {
         resolution: Resolution,
     },
     /// End the wait for word of an interrupted call.
+    #[non_exhaustive]
     ResolveCall {
         /// Which wait.
         uncertain: UncertainId,
@@ -204,6 +208,7 @@ pub enum JournalError {
     Full,
     /// A record cannot be read.
     #[error("record {number} of the run {run} is corrupt")]
+    #[non_exhaustive]
     Corrupt {
         /// The run.
         run: RunId,
@@ -212,6 +217,7 @@ pub enum JournalError {
     },
     /// A later version of Spicekit wrote the journal.
     #[error("the journal has format {found}, but this version reads only up to format {supported}")]
+    #[non_exhaustive]
     NewerFormat {
         /// The journal's format.
         found: u32,
@@ -221,4 +227,16 @@ pub enum JournalError {
     /// The store failed. The cause must not quote a record.
     #[error("the journal's store failed")]
     Store(#[source] Cause),
+}
+
+impl JournalError {
+    /// The run's record of this number cannot be read.
+    pub fn corrupt(run: RunId, number: u64) -> Self {
+        Self::Corrupt { run, number }
+    }
+
+    /// The store has the format `found`, which is later than `supported`.
+    pub fn newer_format(found: u32, supported: u32) -> Self {
+        Self::NewerFormat { found, supported }
+    }
 }

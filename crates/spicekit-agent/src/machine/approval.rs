@@ -72,6 +72,7 @@ impl fmt::Debug for PendingApproval {
 /// What a person says to a [`PendingApproval`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Decision {
     /// The call may run.
     Approve,
@@ -85,6 +86,7 @@ pub enum Decision {
 #[non_exhaustive]
 pub enum Resolution {
     /// A person decided.
+    #[non_exhaustive]
     Decided {
         /// What they said.
         decision: Decision,
@@ -96,4 +98,11 @@ pub enum Resolution {
     },
     /// Nobody did in time.
     Expired,
+}
+
+impl Resolution {
+    /// What `by` decided at that time.
+    pub fn decided(decision: Decision, by: Decider, at: SystemTime) -> Self {
+        Self::Decided { decision, by, at }
+    }
 }

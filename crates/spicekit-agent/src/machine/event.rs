@@ -31,45 +31,56 @@ pub enum EventKind {
     /// The first event.
     RunStarted,
     /// The last event, with the usage of the whole run.
+    #[non_exhaustive]
     RunEnded { phase: Phase, usage: Usage },
     /// A turn is one reply and its calls.
+    #[non_exhaustive]
     TurnStarted { turn: usize },
     /// Every call of the turn has ended.
+    #[non_exhaustive]
     TurnEnded { turn: usize },
     /// The model is asked.
+    #[non_exhaustive]
     ModelStarted { turn: usize },
     /// The model replied, or, without a `stop`, did not.
+    #[non_exhaustive]
     ModelEnded {
         turn: usize,
         stop: Option<StopReason>,
         usage: Usage,
     },
     /// A call is taken up. It may yet be denied.
+    #[non_exhaustive]
     ToolStarted { call: usize, tool: Arc<str> },
     /// The call has its result.
+    #[non_exhaustive]
     ToolEnded {
         call: usize,
         tool: Arc<str>,
         outcome: CallOutcome,
     },
     /// A call waits for a person.
+    #[non_exhaustive]
     InteractionStarted {
         approval: ApprovalId,
         call: usize,
         tool: Arc<str>,
     },
     /// It waits no more.
+    #[non_exhaustive]
     InteractionEnded {
         approval: ApprovalId,
         outcome: InteractionOutcome,
     },
     /// An interrupted call waits for a person to say what happened.
+    #[non_exhaustive]
     UncertaintyStarted {
         uncertain: UncertainId,
         call: usize,
         tool: Arc<str>,
     },
     /// It waits no more. The end of the call follows.
+    #[non_exhaustive]
     UncertaintyEnded { uncertain: UncertainId, call: usize },
 }
 

@@ -20,16 +20,26 @@ pub struct RunId(Uuid);
 #[serde(into = "String", try_from = "String")]
 pub struct ConversationId(Uuid);
 
-macro_rules! names_a_wait {
-    ($(#[$documentation:meta])* $id:ident, $what:literal) => {
-        $(#[$documentation])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-        #[serde(into = "String", try_from = "String")]
-        pub struct $id {
-            run: RunId,
-            number: u64,
-        }
+// These two stand outside the macro, so that `spice` can read their shapes for OpenAPI.
 
+/// Names one request for approval. It is written `RUN.NUMBER`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct ApprovalId {
+    run: RunId,
+    number: u64,
+}
+
+/// Names one interrupted call. It is written `RUN.NUMBER`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct UncertainId {
+    run: RunId,
+    number: u64,
+}
+
+macro_rules! names_a_wait {
+    ($id:ident, $what:literal) => {
         impl $id {
             pub(super) fn new(run: RunId, number: u64) -> Self {
                 Self { run, number }
@@ -65,15 +75,8 @@ macro_rules! names_a_wait {
     };
 }
 
-names_a_wait! {
-    /// Names one request for approval. It is written `RUN.NUMBER`.
-    ApprovalId, "an approval"
-}
-
-names_a_wait! {
-    /// Names one interrupted call. It is written `RUN.NUMBER`.
-    UncertainId, "an uncertain call"
-}
+names_a_wait!(ApprovalId, "an approval");
+names_a_wait!(UncertainId, "an uncertain call");
 
 impl RunId {
     /// A new id.

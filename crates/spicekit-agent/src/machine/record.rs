@@ -24,6 +24,7 @@ pub enum Record {
     /// The model is about to be asked.
     TurnStarted,
     /// It replied.
+    #[non_exhaustive]
     ModelReplied {
         /// What it said.
         parts: Arc<[Part]>,
@@ -33,11 +34,13 @@ pub enum Record {
         usage: Usage,
     },
     /// Intent: the guards allowed a call, and the tool starts once this is stored.
+    #[non_exhaustive]
     CallStarted {
         /// The call's position in the run.
         call: usize,
     },
     /// A call has its result.
+    #[non_exhaustive]
     CallEnded {
         /// The call's position in the run.
         call: usize,
@@ -49,6 +52,7 @@ pub enum Record {
     /// A guard wants a person's decision.
     ApprovalAsked(Arc<PendingApproval>),
     /// The wait for it is over.
+    #[non_exhaustive]
     ApprovalResolved {
         /// Which wait.
         approval: ApprovalId,
@@ -58,6 +62,7 @@ pub enum Record {
     /// A call that is unsafe to replay was found started and not ended.
     CallInterrupted(Arc<UncertainCall>),
     /// A person said what became of it, which ends the call.
+    #[non_exhaustive]
     CallResolved {
         /// Which wait.
         uncertain: UncertainId,
@@ -65,6 +70,7 @@ pub enum Record {
         finding: Finding,
     },
     /// The run goes on with another Stack or other tools than it had.
+    #[non_exhaustive]
     Redeployed {
         /// The Stack from now on.
         stack: Option<Arc<Identity>>,
@@ -72,6 +78,7 @@ pub enum Record {
         plan: Arc<PlanRecord>,
     },
     /// The answer is not of the wanted type, and the model is asked to correct it.
+    #[non_exhaustive]
     AnswerRejected {
         /// What the model is told.
         feedback: Arc<str>,
@@ -81,6 +88,33 @@ pub enum Record {
 }
 
 impl Record {
+    /// A [`Record::CallStarted`], for a driver to append.
+    pub fn call_started(call: usize) -> Self {
+        Self::CallStarted { call }
+    }
+
+    /// A [`Record::CallEnded`], for a driver to append.
+    pub fn call_ended(call: usize, outcome: CallOutcome, result: ToolResult) -> Self {
+        Self::CallEnded {
+            call,
+            outcome,
+            result,
+        }
+    }
+
+    /// A [`Record::ApprovalResolved`], for a driver to append.
+    pub fn approval_resolved(approval: ApprovalId, resolution: Resolution) -> Self {
+        Self::ApprovalResolved {
+            approval,
+            resolution,
+        }
+    }
+
+    /// A [`Record::CallResolved`], for a driver to append.
+    pub fn call_resolved(uncertain: UncertainId, finding: Finding) -> Self {
+        Self::CallResolved { uncertain, finding }
+    }
+
     /// The name of its kind in JSON.
     pub fn name(&self) -> &'static str {
         match self {

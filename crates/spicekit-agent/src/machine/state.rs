@@ -220,3 +220,13 @@ impl fmt::Debug for RunState {
             .finish_non_exhaustive()
     }
 }
+
+impl fmt::Debug for CallState {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("CallState")
+            .field("call", &self.call)
+            .field("started", &self.started)
+            .finish_non_exhaustive()
+    }
+}

@@ -68,6 +68,7 @@ impl fmt::Debug for Outcome {
 
 /// Who said what of an [`UncertainCall`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Finding {
     /// What they said.
     pub outcome: Outcome,
@@ -76,4 +77,11 @@ pub struct Finding {
     /// When they said it.
     #[serde(with = "stored::time")]
     pub at: SystemTime,
+}
+
+impl Finding {
+    /// What `by` said at that time.
+    pub fn new(outcome: Outcome, by: Decider, at: SystemTime) -> Self {
+        Self { outcome, by, at }
+    }
 }

@@ -9,12 +9,14 @@ use crate::{CallId, ToolCall, ToolResult};
 /// One entry of a history. Clones share their text.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Message {
     /// What the user wrote.
     User(Arc<str>),
     /// What the model answered in one turn.
     Assistant(Arc<[Part]>),
     /// The result of a call of the nearest assistant message before it.
+    #[non_exhaustive]
     Tool {
         /// The call's id, which other turns may use too.
         call: CallId,
@@ -49,12 +51,14 @@ impl Message {
 /// A piece of an assistant's message.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Part {
     /// Text for the user.
     Text(Arc<str>),
     /// A request to run a tool.
     Call(ToolCall),
     /// A block, such as signed thinking, that goes back unchanged and only to its provider.
+    #[non_exhaustive]
     Opaque {
         /// Who can read it.
         provider: Arc<str>,
@@ -64,6 +68,12 @@ pub enum Part {
 }
 
 impl Part {
+    /// A block that only `provider` can read.
+    pub fn opaque(provider: impl Into<Arc<str>>, block: serde_json::Value) -> Self {
+        let provider = provider.into();
+        Self::Opaque { provider, block }
+    }
+
     /// The text, if this is text.
     pub fn as_text(&self) -> Option<&str> {
         match self {

@@ -53,6 +53,7 @@ impl fmt::Debug for ModelRequest<'_> {
 
 /// The JSON Schema that a final answer has to fit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct OutputSchema {
     /// What the answer is called.
     pub name: String,
@@ -61,6 +62,12 @@ pub struct OutputSchema {
 }
 
 impl OutputSchema {
+    /// A schema that no Rust type stands for.
+    pub fn new(name: impl Into<String>, schema: serde_json::Value) -> Self {
+        let name = name.into();
+        Self { name, schema }
+    }
+
     /// The schema of `T`.
     pub fn of<T: JsonSchema>() -> Self {
         Self {

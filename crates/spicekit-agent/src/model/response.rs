@@ -9,6 +9,7 @@ use crate::ToolCall;
 
 /// One turn's answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ModelResponse {
     /// The message. A call whose arguments were cut short is never among them.
     pub parts: Vec<Part>,
@@ -19,6 +20,11 @@ pub struct ModelResponse {
 }
 
 impl ModelResponse {
+    /// An answer of these parts.
+    pub fn new(parts: Vec<Part>, stop: StopReason, usage: Usage) -> Self {
+        Self { parts, stop, usage }
+    }
+
     /// All its text.
     pub fn text(&self) -> String {
         self.parts.iter().filter_map(Part::as_text).collect()
@@ -33,6 +39,7 @@ impl ModelResponse {
 /// Why a model stopped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum StopReason {
     /// The answer is complete.
     End,
@@ -46,6 +53,7 @@ pub enum StopReason {
 
 /// Tokens, as the provider counts them. Sums saturate.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Usage {
     /// Tokens read, cached ones included.
     pub input_tokens: u64,

@@ -31,6 +31,7 @@ pub enum PlanError {
     Panicked,
     /// The source leased another plan than the one that was asked for.
     #[error("the tool plan `{wanted}` was asked for, but the source leased `{leased}`")]
+    #[non_exhaustive]
     WrongPlan {
         /// What was asked for.
         wanted: PlanId,

@@ -54,6 +54,7 @@ shared_name! {
 
 /// One request to run a tool. Its `Debug` leaves the arguments out.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ToolCall {
     /// Tells it from the other calls of its turn.
     pub id: CallId,

@@ -208,6 +208,7 @@ async fn the_first_rule_that_matches_decides_and_doubt_never_allows() {
             Verdict::Allow => "allow".to_owned(),
             Verdict::Deny(reason) => reason,
             Verdict::Ask(_) => "ask".to_owned(),
+            other => panic!("{other:?}"),
         };
         assert_eq!(json!([arguments, verdict]), json!([arguments, expected]));
     }

@@ -258,10 +258,7 @@ async fn a_trimmed_history_keeps_the_prompt_that_a_correction_is_about() {
 #[tokio::test]
 async fn thinking_and_a_denial_count_against_the_payload_limit() {
     let (limits, long) = (Limits::default().payload_bytes(100), "x".repeat(101));
-    let thinking = Part::Opaque {
-        provider: "any".into(),
-        block: long.clone().into(),
-    };
+    let thinking = Part::opaque("any", long.clone().into());
     let agent = scripted([Reply::parts([thinking])])
         .limits(limits)
         .build()

@@ -125,7 +125,7 @@ fn installation(
 ) -> InstallationReport<'_> {
     let definition = &model.stacks[stack].definition;
     let installation = &definition.installations[place];
-    let offers = RefKind::ALL.into_iter().flat_map(|kind| {
+    let offers = RefKind::ALL.iter().flat_map(|&kind| {
         let ids = installation.offers(kind).into_iter();
         ids.flat_map(move |id| definition.resolve_all(kind, id))
     });

@@ -37,6 +37,7 @@ pub(super) fn write(out: &mut Writer, model: &Model) {
                 let values = values.iter().map(|value| string(value));
                 out.field(field, &list("&[", values, "]"));
             }
+            out.line("..DeclaredModule::DEFAULT");
         });
         constants.push(constant);
     }

@@ -110,7 +110,6 @@ fn write_policy(out: &mut Writer, policy: &Policy) {
         ("any_scopes", &policy.any_scopes),
         ("all_scopes", &policy.all_scopes),
     ];
-    let every = lists.len();
     lists.retain(|(_, names)| !names.is_empty());
     if lists.is_empty() {
         return out.line("let route = route.authorize(Policy::AUTHENTICATED);");
@@ -126,8 +125,6 @@ fn write_policy(out: &mut Writer, policy: &Policy) {
                 ",",
             );
         }
-        if lists.len() < every {
-            out.line("..Policy::AUTHENTICATED");
-        }
+        out.line("..Policy::AUTHENTICATED");
     });
 }

@@ -5,7 +5,7 @@ use spicekit_source::{
     ItemId, ModuleId, Program,
     syntax::{Expr, ExprKind, FormSyntax, InstallSyntax, ItemKind, Path, Span},
 };
-use spicekit_stack::{Written, WrittenArgument, WrittenForm};
+use spicekit_stack::{Written, WrittenForm};
 
 use super::{Install, Source, manifests::Manifests};
 use crate::{
@@ -236,20 +236,17 @@ fn check_legacy_module(context: &Context<'_>, module: ModuleId, site: &Site) -> 
 }
 
 fn lower_form(form: &FormSyntax) -> WrittenForm {
-    let arguments = form.arguments.iter().map(|argument| {
-        let (name, value) = match &argument.kind {
-            ExprKind::Assign { name, value } => (Some(name.to_string()), lower(value)),
+    let mut written = WrittenForm::new(form.name.to_string());
+    for argument in &form.arguments {
+        written = match &argument.kind {
+            ExprKind::Assign { name, value } => written.with(name.to_string(), lower(value)),
             ExprKind::Call { path, arguments } if path.as_ident().is_some() => {
-                (Some(path.to_string()), lower_list(arguments))
+                written.with(path.to_string(), lower_list(arguments))
             }
-            _ => (None, lower(argument)),
+            _ => written.positional(lower(argument)),
         };
-        WrittenArgument { name, value }
-    });
-    WrittenForm {
-        name: form.name.to_string(),
-        arguments: arguments.collect(),
     }
+    written
 }
 
 fn lower(value: &Expr) -> Written {

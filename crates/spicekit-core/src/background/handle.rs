@@ -52,6 +52,7 @@ struct Method<A> {
 pub enum SubmitError {
     /// [`Background::try_submit`] found no free place.
     #[error("cannot submit `{task}`: every place for background tasks is taken")]
+    #[non_exhaustive]
     Full {
         /// The name of the task.
         task: &'static str,
@@ -61,16 +62,30 @@ pub enum SubmitError {
         "cannot submit `{task}`: every background task is waiting to submit another; \
          call the method directly, or raise `spice.async.max-concurrency`"
     )]
+    #[non_exhaustive]
     WouldDeadlock {
         /// The name of the task.
         task: &'static str,
     },
     /// The application is stopping, or has stopped.
     #[error("cannot submit `{task}`: the application is stopping")]
+    #[non_exhaustive]
     Stopped {
         /// The name of the task.
         task: &'static str,
     },
+}
+
+impl SubmitError {
+    /// [`SubmitError::Full`], for a stand-in made with [`Background::from_fn`].
+    pub fn full(task: &'static str) -> Self {
+        Self::Full { task }
+    }
+
+    /// [`SubmitError::Stopped`], for a stand-in made with [`Background::from_fn`].
+    pub fn stopped(task: &'static str) -> Self {
+        Self::Stopped { task }
+    }
 }
 
 impl Assembly {

@@ -9,6 +9,7 @@ pub enum BeanError {
     Construction(Box<Failure>),
     /// The application has stopped.
     #[error("`{bean}` is not available, because the application has stopped")]
+    #[non_exhaustive]
     Stopped {
         /// The bean that was asked for.
         bean: &'static str,
@@ -17,12 +18,14 @@ pub enum BeanError {
     #[error(
         "`{bean}` lives in a request or a session; take it as a route parameter, or use `acquire_in` with a scope"
     )]
+    #[non_exhaustive]
     NoScope {
         /// The bean that was asked for.
         bean: &'static str,
     },
     /// The scope has been closed.
     #[error("`{bean}` is not available, because its scope has been closed")]
+    #[non_exhaustive]
     ScopeClosed {
         /// The bean that was asked for.
         bean: &'static str,
@@ -31,6 +34,7 @@ pub enum BeanError {
     #[error(
         "`{bean}` lives in a session, but this request has no session key; supply one from a `SessionKeys` bean, or open the scope with one"
     )]
+    #[non_exhaustive]
     NoSessionKey {
         /// The bean that was asked for.
         bean: &'static str,
@@ -39,6 +43,7 @@ pub enum BeanError {
     #[error(
         "`{bean}` needs a new session, but all {capacity} are in use; try again, or raise `spice.session.capacity`"
     )]
+    #[non_exhaustive]
     SessionsFull {
         /// The bean that was asked for.
         bean: &'static str,

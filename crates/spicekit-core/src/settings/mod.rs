@@ -39,9 +39,11 @@ mod sources;
 mod tests;
 mod value;
 
+#[doc(hidden)]
 pub use binder::{Binder, check};
 pub use error::{SettingsError, SettingsProblem};
 pub use resolved::{ReportEntry, ReportedValue, Settings};
 pub use secret::Secret;
+#[doc(hidden)]
 pub use setting::Setting;
 pub use sources::{Origin, Sources};

@@ -72,6 +72,7 @@ impl fmt::Display for ReportedValue {
 
 impl Settings {
     /// Layers the sources over the schema. What is wrong comes out of [`Binder::finish`].
+    #[doc(hidden)]
     pub fn resolve(schema: &[&[Setting]], sources: &Sources) -> Self {
         let schema = schema.concat();
         let layered = apply_layers(&schema, sources);
@@ -93,6 +94,7 @@ impl Settings {
     }
 
     /// Starts decoding, with the problems of the sources and of every [`Setting::check`] recorded.
+    #[doc(hidden)]
     pub fn binder(&self) -> Binder<'_> {
         let layered = &self.0.layered;
         let mut binder = Binder::new(self, layered.problems.clone());
@@ -115,6 +117,7 @@ impl Settings {
     /// # Errors
     ///
     /// The value is not a `T`, or there is none and `T` is not an `Option`.
+    #[doc(hidden)]
     pub fn get<T: DeserializeOwned>(&self, setting: &Setting) -> Result<T, SettingsError> {
         self.decode(setting).map_err(SettingsError::from)
     }

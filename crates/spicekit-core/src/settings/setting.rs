@@ -26,6 +26,9 @@ pub struct Setting {
     pub about: &'static str,
     /// Validates a setting that no bean binds, before construction. See [`check`](super::check).
     pub check: Option<fn(&mut Binder<'_>, &Setting)>,
+    /// Makes every literal end in `..Setting::DEFAULT`, so that fields can be added.
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 impl Setting {
@@ -39,6 +42,7 @@ impl Setting {
         secret: false,
         about: "",
         check: None,
+        __non_exhaustive: (),
     };
 }
 

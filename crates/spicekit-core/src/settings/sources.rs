@@ -23,6 +23,7 @@ pub enum Origin {
     /// No source has the key.
     Default,
     /// A settings file.
+    #[non_exhaustive]
     File {
         /// The file's name or path.
         name: String,

@@ -35,6 +35,7 @@ macro_rules! __spice_cause {
 }
 
 /// Stands for an error's type in method lookup.
+#[derive(Debug)]
 pub struct Probe<E>(PhantomData<fn(E)>);
 
 impl<E> Probe<E> {

@@ -1,4 +1,7 @@
-//! What generated code, and packages that extend the run time, are written against.
+//! What generated code, and Spicekit's other run-time crates, are written against.
+//!
+//! It is hidden from the documentation, yet whatever a released `spice` has written against it
+//! must keep compiling. So a new item of [`Wiring`] needs a default.
 
 mod assembly;
 pub(crate) mod built_in;

@@ -111,7 +111,7 @@ async fn a_stop_cancels_a_construction_under_way() {
     );
     assert!(matches!(
         results,
-        (Err(BeanError::Stopped { bean: "report" }), Ok(()))
+        (Err(BeanError::Stopped { bean: "report", .. }), Ok(()))
     ));
     assert_eq!(
         probe.take(),

@@ -66,7 +66,10 @@ async fn a_stop_cleans_up_leases_between_their_consumers_and_their_dependencies(
     );
     assert!(matches!(
         provider.acquire().await,
-        Err(BeanError::Stopped { bean: "workspace" })
+        Err(BeanError::Stopped {
+            bean: "workspace",
+            ..
+        })
     ));
 }
 

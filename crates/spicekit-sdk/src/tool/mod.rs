@@ -24,6 +24,7 @@
 //! ```
 
 mod answer;
+#[doc(hidden)]
 pub mod protocol;
 mod question;
 mod server;

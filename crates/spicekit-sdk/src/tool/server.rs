@@ -132,6 +132,7 @@ impl Tool {
     }
 
     /// Answers one request.
+    #[doc(hidden)]
     pub fn respond(&mut self, request: Request) -> Response<Value> {
         let (result, error) = match self.dispatch(&request.method, request.params) {
             Ok(result) => (Some(result), None),

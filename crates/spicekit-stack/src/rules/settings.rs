@@ -8,6 +8,7 @@ use crate::{Fault, FaultKind, FormSettings, Install, Part, Value};
 /// A form's value, as the default of the setting with this key if there is one.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct SettingDefault {
     /// The setting's key.
     pub key: String,
@@ -25,6 +26,7 @@ pub struct SettingDefault {
 
 impl Install {
     /// What the block's sound values are the defaults of, in the order of its forms.
+    #[doc(hidden)]
     pub fn setting_defaults(&self) -> Vec<SettingDefault> {
         let mut defaults = Vec::new();
         for (position, written) in self.forms.iter().enumerate() {

@@ -63,6 +63,9 @@ pub struct Supervision {
     pub stop_timeout: Duration,
     /// How long a caller waits for it while it starts or restarts.
     pub resolve_timeout: Duration,
+    /// Makes every literal end in `..Supervision::DEFAULT`, so that fields can be added.
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 impl Supervision {
@@ -75,6 +78,7 @@ impl Supervision {
         start_timeout: Duration::from_secs(30),
         stop_timeout: Duration::from_secs(5),
         resolve_timeout: Duration::from_secs(10),
+        __non_exhaustive: (),
     };
 }
 

@@ -51,7 +51,7 @@ pub struct ResourceStatus {
 
 /// How a run of a resource ended when it should not have.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
-#[serde(rename_all = "kebab-case")]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Exit {
     /// It returned an error, with this message and those of its causes.
@@ -80,12 +80,14 @@ pub enum Exit {
 #[allow(missing_docs)]
 pub enum Event {
     /// A run failed, and the next begins after `delay`.
+    #[non_exhaustive]
     Restarting {
         resource: String,
         exit: Exit,
         delay: Duration,
     },
     /// A restarted resource is ready.
+    #[non_exhaustive]
     Recovered { resource: String },
     /// A resource has used up its restarts.
     GaveUp(RuntimeError),
@@ -123,15 +125,18 @@ pub enum ResourceError {
     Ref(#[from] RefError),
     /// The Ref is of another kind.
     #[error("{reference} is not a resource, so it has no handle")]
+    #[non_exhaustive]
     NotAResource { reference: String },
     /// No runtime has been started at the address.
     #[error("no runtime has started yet; use resources from a start hook on, not in a constructor")]
     NoRuntime,
     /// The resource is not ready.
     #[error("the resource `{resource}` is not ready: its status is `{status}`")]
+    #[non_exhaustive]
     Unavailable { resource: String, status: Status },
     /// The resource's handle has another type.
     #[error("the resource `{resource}` is a `{published}`, not a `{requested}`")]
+    #[non_exhaustive]
     WrongType {
         resource: String,
         published: &'static str,
@@ -149,15 +154,18 @@ pub enum RuntimeError {
     Undeclared(#[from] RefError),
     /// A manifest lists a resource that was not given.
     #[error("`{package}` declares the resource `{resource}`, but the runtime was not given it")]
+    #[non_exhaustive]
     Missing { package: String, resource: String },
     /// A runtime, this one or another, is running at the address.
     #[error("a runtime is already running at this address; stop it first")]
     AddressInUse,
     /// A resource's first run failed. Those before it were stopped.
     #[error("the resource `{resource}` could not start: it {exit}")]
+    #[non_exhaustive]
     Start { resource: String, exit: Exit },
     /// A resource has used up its restarts.
     #[error("the resource `{resource}` has used up its restarts ({restarts}): it {exit}")]
+    #[non_exhaustive]
     Exhausted {
         resource: String,
         restarts: u32,

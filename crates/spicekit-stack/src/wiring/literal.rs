@@ -15,6 +15,9 @@ pub struct StackLiteral {
     pub owner: &'static str,
     pub digest: Digest,
     pub installations: &'static [InstallationLiteral],
+    /// Makes every literal end in `..StackLiteral::DEFAULT`, so that fields can be added.
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 /// The constant form of an [`Installation`].
@@ -36,6 +39,9 @@ pub struct InstallationLiteral {
     pub metadata: &'static [(&'static str, Literal)],
     pub forms: &'static [FormLiteral],
     pub compiled: &'static [(&'static str, Literal)],
+    /// Makes every literal end in `..InstallationLiteral::DEFAULT`, so that fields can be added.
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 /// The constant form of [`FormValues`].
@@ -45,6 +51,9 @@ pub struct FormLiteral {
     pub form: &'static str,
     pub name: Option<&'static str>,
     pub arguments: &'static [(&'static str, Literal)],
+    /// Makes every literal end in `..FormLiteral::DEFAULT`, so that fields can be added.
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 /// A package's manifest is not the one that the Stack was compiled from.
@@ -58,6 +67,15 @@ pub struct OutOfDate {
 }
 
 impl StackLiteral {
+    /// A Stack that installs nothing.
+    pub const DEFAULT: Self = Self {
+        id: "",
+        owner: "",
+        digest: Digest::ZERO,
+        installations: &[],
+        __non_exhaustive: (),
+    };
+
     /// The definition that this spells out.
     pub fn definition(&self) -> Arc<Definition> {
         Arc::new(Definition {
@@ -107,6 +125,7 @@ impl InstallationLiteral {
         metadata: &[],
         forms: &[],
         compiled: &[],
+        __non_exhaustive: (),
     };
 
     fn installation(&self) -> Installation {
@@ -137,4 +156,14 @@ impl InstallationLiteral {
             compiled: members(self.compiled),
         }
     }
+}
+
+impl FormLiteral {
+    /// A form without a name or arguments.
+    pub const DEFAULT: Self = Self {
+        form: "",
+        name: None,
+        arguments: &[],
+        __non_exhaustive: (),
+    };
 }

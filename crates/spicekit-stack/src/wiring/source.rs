@@ -42,17 +42,11 @@ fn installation(installation: &Installation) -> String {
         ("forms", slice(installation.forms.iter().map(form))),
         ("compiled", members(&installation.compiled)),
     ];
-    let all = fields.len();
     let given = fields
         .into_iter()
         .filter(|(_, value)| value != "&[]" && value != "false");
-    let mut lines: Vec<_> = given
-        .map(|(name, value)| format!("{name}: {value},"))
-        .collect();
-    if lines.len() < all {
-        lines.push("..wiring::InstallationLiteral::DEFAULT".into());
-    }
-    structure("InstallationLiteral", lines)
+    let lines = given.map(|(name, value)| format!("{name}: {value},"));
+    structure("InstallationLiteral", lines.collect())
 }
 
 fn form(values: &FormValues) -> String {
@@ -90,7 +84,8 @@ fn digest(digest: Digest) -> String {
     format!("wiring::Digest::literal(\n    \"{digest}\",\n)")
 }
 
-fn structure(name: &str, fields: Vec<String>) -> String {
+fn structure(name: &str, mut fields: Vec<String>) -> String {
+    fields.push(format!("..wiring::{name}::DEFAULT"));
     format!("wiring::{name} {{\n{}}}", indented(fields))
 }
 

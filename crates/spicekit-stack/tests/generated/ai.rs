@@ -59,6 +59,7 @@ wiring::StackLiteral {
                         ("timeout", wiring::Literal::Text("30s")),
                         ("tokens", wiring::Literal::Integer(512)),
                     ],
+                    ..wiring::FormLiteral::DEFAULT
                 },
                 wiring::FormLiteral {
                     form: "model",
@@ -69,6 +70,7 @@ wiring::StackLiteral {
                         ("stop", wiring::Literal::List(&[wiring::Literal::Text("b"), wiring::Literal::Text("a")])),
                         ("stream", wiring::Literal::Flag(true)),
                     ],
+                    ..wiring::FormLiteral::DEFAULT
                 },
                 wiring::FormLiteral {
                     form: "provider",
@@ -76,6 +78,7 @@ wiring::StackLiteral {
                     arguments: &[
                         ("base_url", wiring::Literal::Text("http://127.0.0.1:8081/v1")),
                     ],
+                    ..wiring::FormLiteral::DEFAULT
                 },
             ],
             compiled: &[
@@ -84,4 +87,5 @@ wiring::StackLiteral {
             ..wiring::InstallationLiteral::DEFAULT
         },
     ],
+    ..wiring::StackLiteral::DEFAULT
 }

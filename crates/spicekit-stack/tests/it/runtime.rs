@@ -110,11 +110,15 @@ fn client(address: &Address) -> ResourceHandle<u32> {
     address.handle(ai("small").resolve(RefKind::Resource, "client").unwrap())
 }
 
-fn unavailable(status: Status) -> Result<Arc<u32>, ResourceError> {
-    Err(ResourceError::Unavailable {
-        resource: "client".into(),
-        status,
-    })
+/// The status for which the client cannot be had.
+#[track_caller]
+fn unavailable(outcome: Result<Arc<u32>, ResourceError>) -> Status {
+    match outcome {
+        Err(ResourceError::Unavailable {
+            resource, status, ..
+        }) if resource == "client" => status,
+        other => panic!("{other:?}"),
+    }
 }
 
 #[tokio::test(start_paused = true)]
@@ -161,17 +165,19 @@ async fn restarts_back_off_until_the_budget_is_spent() {
     let runtime = trace.runtime(&script).build().unwrap();
     runtime.start().await.unwrap();
     let exit = Exit::Failed("connection refused".into());
+    let RuntimeError::Exhausted {
+        resource,
+        restarts,
+        exit: last,
+        ..
+    } = runtime.failed().await
+    else {
+        panic!("the restarts were not used up");
+    };
+    assert_eq!((resource.as_str(), restarts, last), ("client", 4, exit));
     assert_eq!(
-        runtime.failed().await,
-        RuntimeError::Exhausted {
-            resource: "client".into(),
-            restarts: 4,
-            exit
-        }
-    );
-    assert_eq!(
-        client(runtime.address()).get().await,
-        unavailable(Status::Failed)
+        unavailable(client(runtime.address()).get().await),
+        Status::Failed
     );
     trace.note(serde_json::to_string(&runtime.address().statuses()).unwrap());
     expect![[r#"
@@ -211,7 +217,7 @@ async fn the_same_ref_resolves_to_the_replacement_of_a_killed_resource() {
     let first = client.get().await.unwrap();
     assert!(Arc::ptr_eq(&first, &client.try_get().unwrap()));
     client.kill().unwrap();
-    assert_eq!(client.try_get(), unavailable(Status::Restarting));
+    assert_eq!(unavailable(client.try_get()), Status::Restarting);
     assert_eq!(Arc::strong_count(&first), 1);
     assert_eq!((*first, client.get().await), (1, Ok(Arc::new(2))));
     assert_eq!(client.status().unwrap().last_exit, Some(Exit::Killed));
@@ -227,8 +233,8 @@ async fn a_caller_waits_only_so_long() {
     sleep(Duration::from_secs(1)).await;
     let began = Instant::now();
     assert_eq!(
-        client(runtime.address()).get().await,
-        unavailable(Status::Restarting)
+        unavailable(client(runtime.address()).get().await),
+        Status::Restarting
     );
     assert_eq!(began.elapsed(), Supervision::DEFAULT.resolve_timeout);
 }
@@ -243,11 +249,11 @@ async fn an_address_outlives_its_runtimes() {
     let held = client.get().await.unwrap();
     assert_eq!(second.start().await, Err(RuntimeError::AddressInUse));
     first.stop().await.unwrap();
-    assert_eq!(client.get().await, unavailable(Status::Stopped));
+    assert_eq!(unavailable(client.get().await), Status::Stopped);
     first.start().await.unwrap();
     assert_eq!((*held, client.get().await), (1, Ok(Arc::new(2))));
     drop(first);
-    assert_eq!(client.get().await, unavailable(Status::Stopped));
+    assert_eq!(unavailable(client.get().await), Status::Stopped);
     second.start().await.unwrap();
     assert_eq!(client.get().await, Ok(Arc::new(1)));
 }

@@ -16,6 +16,10 @@ pub struct DeclaredModule {
     pub allowed_dependencies: &'static [&'static str],
     /// The names of its beans.
     pub beans: &'static [&'static str],
+    /// Makes every literal end in `..DeclaredModule::DEFAULT`, so that fields can be added.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub __non_exhaustive: (),
 }
 
 impl DeclaredModule {
@@ -25,5 +29,6 @@ impl DeclaredModule {
         interfaces: &[],
         allowed_dependencies: &[],
         beans: &[],
+        __non_exhaustive: (),
     };
 }

@@ -30,6 +30,9 @@ pub struct Policy {
     pub any_scopes: &'static [&'static str],
     /// The caller needs each of these scopes.
     pub all_scopes: &'static [&'static str],
+    /// Makes every literal end in `..Policy::AUTHENTICATED`, so that fields can be added.
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 impl Policy {
@@ -39,6 +42,7 @@ impl Policy {
         all_roles: &[],
         any_scopes: &[],
         all_scopes: &[],
+        __non_exhaustive: (),
     };
 
     /// Decides on a caller.

@@ -32,6 +32,7 @@ async fn a_caller_must_meet_every_list() {
         all_roles: &["c", "d"],
         any_scopes: &["w", "x"],
         all_scopes: &["y", "z"],
+        ..Policy::AUTHENTICATED
     });
     let application = builder(|_| vec![route]).build().await.unwrap();
     let mut transcript = String::new();

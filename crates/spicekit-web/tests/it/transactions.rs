@@ -76,9 +76,7 @@ async fn place(entry: &mut Entry, case: &str) -> Result<StatusCode, Problem> {
         "fault" => entry.commit_error = Some(TransactionError::other(secret)),
         "slow-listener" => entry.after_commit().push(sleep(Duration::from_secs(3600))),
         "publish" => placed.publish(()).await?,
-        "submit" => {
-            Background::from_fn(|()| Err(SubmitError::Full { task: "send" })).try_submit(())?
-        }
+        "submit" => Background::from_fn(|()| Err(SubmitError::full("send"))).try_submit(())?,
         _ => {}
     }
     Ok(StatusCode::CREATED)

@@ -35,6 +35,7 @@ const AI_STACK: wiring::StackLiteral = wiring::StackLiteral {
                     ("base_url", wiring::Literal::Text("http://127.0.0.1:8081")),
                     ("model", wiring::Literal::Text("local")),
                 ],
+                ..wiring::FormLiteral::DEFAULT
             }],
             ..wiring::InstallationLiteral::DEFAULT
         },
@@ -82,6 +83,7 @@ const AI_STACK: wiring::StackLiteral = wiring::StackLiteral {
                     ("base_url", wiring::Literal::Text("http://127.0.0.1:8081/v1")),
                     ("model", wiring::Literal::Text("local")),
                 ],
+                ..wiring::FormLiteral::DEFAULT
             }],
             ..wiring::InstallationLiteral::DEFAULT
         },
@@ -98,6 +100,7 @@ const AI_STACK: wiring::StackLiteral = wiring::StackLiteral {
             ..wiring::InstallationLiteral::DEFAULT
         },
     ],
+    ..wiring::StackLiteral::DEFAULT
 };
 
 const _: () = assert!(

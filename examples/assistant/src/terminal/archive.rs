@@ -152,6 +152,7 @@ fn print_message(message: &Message) -> io::Result<()> {
             print_quoted("problem", result.content())
         }
         Message::Tool { result, .. } => print_quoted("result", result.content()),
+        _ => Ok(()),
     }
 }
 

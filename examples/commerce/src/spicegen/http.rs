@@ -53,12 +53,14 @@ pub(super) fn install(beans: &Components, assembly: &mut Assembly) -> Result<Htt
             "stock",
             "stock_changed_publisher",
         ],
+        ..DeclaredModule::DEFAULT
     };
     const MODULE_1: DeclaredModule = DeclaredModule {
         id: "commerce::money",
         interfaces: &[],
         allowed_dependencies: &[],
         beans: &[],
+        ..DeclaredModule::DEFAULT
     };
     const MODULE_2: DeclaredModule = DeclaredModule {
         id: "commerce::orders",
@@ -77,18 +79,21 @@ pub(super) fn install(beans: &Components, assembly: &mut Assembly) -> Result<Htt
             "send_receipt",
             "shipping",
         ],
+        ..DeclaredModule::DEFAULT
     };
     const MODULE_3: DeclaredModule = DeclaredModule {
         id: "commerce::paging",
         interfaces: &[],
         allowed_dependencies: &[],
         beans: &[],
+        ..DeclaredModule::DEFAULT
     };
     const MODULE_4: DeclaredModule = DeclaredModule {
         id: "commerce::payments",
         interfaces: &[],
         allowed_dependencies: &["commerce::money"],
         beans: &["card_processor", "invoice_processor", "payment_settings"],
+        ..DeclaredModule::DEFAULT
     };
     let modules = &[MODULE_0, MODULE_1, MODULE_2, MODULE_3, MODULE_4];
     let management = management.modules(modules);

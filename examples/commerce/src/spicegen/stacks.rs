@@ -63,6 +63,7 @@ const PLATFORM_STACK: wiring::StackLiteral = wiring::StackLiteral {
             ..wiring::InstallationLiteral::DEFAULT
         },
     ],
+    ..wiring::StackLiteral::DEFAULT
 };
 
 const _: () = assert!(

@@ -17,6 +17,6 @@ spicekit::wiring::guard! {
         "tools.rs" "dd15e6789d19d8fa";
     }
     crate "src/main.rs" {
-        "main.rs" "66c1848b0fef0c2c";
+        "main.rs" "bc9ed0fbbb661de4";
     }
 }

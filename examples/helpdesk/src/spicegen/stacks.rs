@@ -60,6 +60,7 @@ const PLATFORM_STACK: wiring::StackLiteral = wiring::StackLiteral {
                     ("base_url", wiring::Literal::Text("http://127.0.0.1:8081/v1")),
                     ("model", wiring::Literal::Text("local")),
                 ],
+                ..wiring::FormLiteral::DEFAULT
             }],
             ..wiring::InstallationLiteral::DEFAULT
         },
@@ -76,6 +77,7 @@ const PLATFORM_STACK: wiring::StackLiteral = wiring::StackLiteral {
             ..wiring::InstallationLiteral::DEFAULT
         },
     ],
+    ..wiring::StackLiteral::DEFAULT
 };
 
 const _: () = assert!(

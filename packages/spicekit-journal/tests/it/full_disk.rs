@@ -32,7 +32,7 @@ async fn fill_and_recover(folder: &Path) {
     let journal = Arc::new(Tripwire::new(journal.unwrap(), move |boundary, record| {
         if matches!(
             (boundary, record),
-            (Boundary::Before, Record::CallStarted { call: 2 })
+            (Boundary::Before, Record::CallStarted { call: 2, .. })
         ) && is_armed.swap(false, std::sync::atomic::Ordering::SeqCst)
         {
             // There is room for a part of the write, and for the ledger.

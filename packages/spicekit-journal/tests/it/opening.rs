@@ -27,11 +27,8 @@ async fn replicas_that_start_together_make_one_schema(place: &Place) {
 
 async fn records_hold_the_identity_of_the_stack_and_no_setting(place: &Place) {
     verify_installable(&PACKAGE).unwrap();
-    let settings = JournalSettings {
-        url: Some(place.url.as_str().into()),
-        retention: None,
-        holder_timeout: Duration::from_mins(5),
-    };
+    let url = Some(place.url.as_str().into());
+    let settings = JournalSettings::spice_new(url, None, Duration::from_mins(5));
     let (journal, _cleanup) = sql_journal(&settings).await.unwrap();
     let definition = Arc::new(conformance([PACKAGE]).unwrap());
     let extension = journal_extension(Arc::new(journal));

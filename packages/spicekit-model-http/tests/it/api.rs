@@ -36,23 +36,24 @@ pub(crate) enum Api {
 impl Api {
     pub(crate) fn model(self, url: &str, transport: Transport) -> Box<dyn Model> {
         macro_rules! settings {
-            ($settings:ident) => {
-                &$settings {
-                    base_url: Some(url.into()),
-                    model: Some("small-model".into()),
-                    api_key: Some(KEY.into()),
-                    idle_timeout: transport.idle_timeout,
-                    timeout: transport.timeout,
-                    retries: transport.retries,
-                    max_retry_wait: transport.max_retry_wait,
-                    max_response_bytes: transport.max_response_bytes,
-                    ..$settings::default()
-                }
-            };
+            ($settings:ident) => {{
+                let mut settings = $settings::default();
+                settings.base_url = Some(url.into());
+                settings.model = Some("small-model".into());
+                settings.api_key = Some(KEY.into());
+                settings.idle_timeout = transport.idle_timeout;
+                settings.timeout = transport.timeout;
+                settings.retries = transport.retries;
+                settings.max_retry_wait = transport.max_retry_wait;
+                settings.max_response_bytes = transport.max_response_bytes;
+                settings
+            }};
         }
         match self {
-            Self::OpenAi => Box::new(OpenAiModel::new(settings!(OpenAiSettings)).unwrap()),
-            Self::Anthropic => Box::new(AnthropicModel::new(settings!(AnthropicSettings)).unwrap()),
+            Self::OpenAi => Box::new(OpenAiModel::new(&settings!(OpenAiSettings)).unwrap()),
+            Self::Anthropic => {
+                Box::new(AnthropicModel::new(&settings!(AnthropicSettings)).unwrap())
+            }
         }
     }
 

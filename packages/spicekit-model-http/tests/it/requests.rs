@@ -32,8 +32,8 @@ async fn body_with_output(api: Api, schema: Value) -> Value {
         ReplaySafety::Safe,
         [],
     );
-    let (tools, name) = ([tool.unwrap()], "List<Item>".into());
-    let output = OutputSchema { name, schema };
+    let (tools, name) = ([tool.unwrap()], "List<Item>");
+    let output = OutputSchema::new(name, schema);
     let mut request = ModelRequest::new(&history, &cancellation);
     request.instructions = Some("Be brief.");
     request.tools = &tools;
@@ -62,8 +62,8 @@ async fn a_whole_openai_request_has_no_format_that_would_rule_out_calls() {
 #[tokio::test]
 async fn without_tools_the_schema_is_the_response_format() {
     let (history, cancellation) = ([Message::user("Hi")], CancellationToken::new());
-    let (name, schema) = ("List<Item>".into(), json!({ "type": "array" }));
-    let output = OutputSchema { name, schema };
+    let (name, schema) = ("List<Item>", json!({ "type": "array" }));
+    let output = OutputSchema::new(name, schema);
     let mut request = ModelRequest::new(&history, &cancellation);
     request.output = Some(&output);
     let expected = json!({
@@ -133,10 +133,7 @@ async fn a_schema_that_anthropic_cannot_enforce_joins_the_instructions() {
 /// a result without a call, and a turn with nothing to send.
 fn awkward_history() -> Vec<Message> {
     let foreign_id = "functions.look:0".repeat(3);
-    let foreign_block = Part::Opaque {
-        provider: "other".into(),
-        block: json!({ "signature": "x" }),
-    };
+    let foreign_block = Part::opaque("other", json!({ "signature": "x" }));
     vec![
         result("lost", ToolResult::text("stray")),
         Message::user("Hi"),

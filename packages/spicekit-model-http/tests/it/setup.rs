@@ -87,14 +87,11 @@ async fn a_base_url_is_taken_in_its_usual_spellings() {
 
 fn declare(settings: &mut OpenAiSettings, name: &str, server: &Server) {
     let base_url = server.url.clone();
-    let model = ModelSettings {
-        id: format!("{name}-model"),
-        provider: Some(name.into()),
-        max_output_tokens: None,
-    };
+    let mut model = ModelSettings::new(format!("{name}-model"));
+    model.provider = Some(name.into());
     settings
         .providers
-        .insert(name.into(), ProviderSettings { base_url });
+        .insert(name.into(), ProviderSettings::new(base_url));
     settings.models.insert(name.into(), model);
 }
 
@@ -130,11 +127,9 @@ async fn the_only_provider_and_the_only_model_are_the_defaults() {
 #[tokio::test]
 async fn named_models_reach_their_providers_with_only_their_own_keys() {
     let server = Server::start(vec![Api::OpenAi.hello(); 2]).await;
-    let mut settings = OpenAiSettings {
-        api_key: Some("main".into()),
-        api_keys: [("smart".into(), "own".into())].into(),
-        ..OpenAiSettings::default()
-    };
+    let mut settings = OpenAiSettings::default();
+    settings.api_key = Some("main".into());
+    settings.api_keys = [("smart".into(), "own".into())].into();
     declare(&mut settings, "fast", &server);
     declare(&mut settings, "smart", &server);
     let models = openai_models(&settings).unwrap();
@@ -177,11 +172,9 @@ fn a_fault_names_its_setting_and_quotes_no_value() {
         ("timeout", |settings| settings.timeout = Duration::ZERO),
     ];
     for (key, change) in cases {
-        let mut settings = AnthropicSettings {
-            base_url: Some("http://localhost".into()),
-            model: Some("small-model".into()),
-            ..AnthropicSettings::default()
-        };
+        let mut settings = AnthropicSettings::default();
+        settings.base_url = Some("http://localhost".into());
+        settings.model = Some("small-model".into());
         change(&mut settings);
         let error = AnthropicModel::new(&settings).unwrap_err().to_string();
         assert!(

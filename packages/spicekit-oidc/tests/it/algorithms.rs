@@ -5,7 +5,7 @@
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
-use spicekit_oidc::{Authenticator, OidcSettings, TokenError};
+use spicekit_oidc::{Authenticator, TokenError};
 
 use crate::{fixture, provider::encode};
 
@@ -19,12 +19,10 @@ fn authenticator(keys: &Value, algorithms: Option<Vec<String>>) -> Authenticator
     let path = folder.path().join("clés du shop.json");
     std::fs::write(&path, format!("\u{feff}{keys:#}").replace('\n', "\r\n")).unwrap();
     crate::log::record();
-    let settings = OidcSettings {
-        issuer: Some("https://issuer.example".to_owned()),
-        jwks_file: Some(path),
-        algorithms,
-        ..fixture::settings()
-    };
+    let mut settings = fixture::settings();
+    settings.issuer = Some("https://issuer.example".to_owned());
+    settings.jwks_file = Some(path);
+    settings.algorithms = algorithms;
     Authenticator::new(&settings).unwrap()
 }
 

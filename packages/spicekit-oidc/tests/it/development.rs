@@ -17,10 +17,9 @@ use crate::{
 };
 
 fn development() -> OidcSettings {
-    OidcSettings {
-        development: true,
-        ..settings()
-    }
+    let mut settings = settings();
+    settings.development = true;
+    settings
 }
 
 async fn started() -> Shop {
@@ -128,10 +127,8 @@ async fn each_application_has_its_own_key() {
 async fn an_issuer_wins() {
     let key = Key::new("one");
     let provider = Provider::start(&[&key]).await;
-    let settings = OidcSettings {
-        development: true,
-        ..provider.settings()
-    };
+    let mut settings = provider.settings();
+    settings.development = true;
     let shop = builder(settings).set("spice.http.address", "0.0.0.0:0");
     let shop = shop.build().await.unwrap();
     shop.start().await.unwrap();
@@ -179,10 +176,8 @@ async fn a_taken_port_is_an_error_only_if_it_was_asked_for() {
     assert_eq!(ask(&shop, "/token", "Host: localhost").await.0, 200);
     shop.stop().await.unwrap();
 
-    let insisting = built(OidcSettings {
-        development_port: Some(taken_port),
-        ..development()
-    })
-    .await;
+    let mut settings = development();
+    settings.development_port = Some(taken_port);
+    let insisting = built(settings).await;
     assert!(insisting.start().await.is_err());
 }

@@ -73,21 +73,13 @@ async fn describe(caller: Option<Principal>) -> String {
 
 /// No issuer, and times so long that nothing happens unless a test makes it.
 pub(crate) fn settings() -> OidcSettings {
-    OidcSettings {
-        issuer: None,
-        audience: vec!["shop".to_owned()],
-        jwks_url: None,
-        jwks_file: None,
-        algorithms: None,
-        role_claims: vec!["roles".to_owned()],
-        scope_claims: vec!["scope".to_owned(), "scp".to_owned()],
-        leeway: Duration::from_secs(300),
-        refresh_interval: HOUR,
-        refetch_cooldown: HOUR,
-        fetch_timeout: HOUR,
-        development: false,
-        development_port: None,
-    }
+    let mut settings = OidcSettings::default();
+    settings.audience = vec!["shop".to_owned()];
+    settings.leeway = Duration::from_secs(300);
+    settings.refresh_interval = HOUR;
+    settings.refetch_cooldown = HOUR;
+    settings.fetch_timeout = HOUR;
+    settings
 }
 
 /// It is passive, so that the HTTP address is never bound.

@@ -116,10 +116,9 @@ impl Provider {
     }
 
     pub(crate) fn settings(&self) -> OidcSettings {
-        OidcSettings {
-            issuer: Some(self.issuer.clone()),
-            ..fixture::settings()
-        }
+        let mut settings = fixture::settings();
+        settings.issuer = Some(self.issuer.clone());
+        settings
     }
 
     /// Valid claims, with some changed. A null takes one out.

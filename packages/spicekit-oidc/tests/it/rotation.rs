@@ -20,10 +20,9 @@ const UNKNOWN: &str =
 const UNAVAILABLE: &str = "503 the keys for checking tokens are not available";
 
 fn without_cooldown(provider: &Provider) -> OidcSettings {
-    OidcSettings {
-        refetch_cooldown: Duration::ZERO,
-        ..provider.settings()
-    }
+    let mut settings = provider.settings();
+    settings.refetch_cooldown = Duration::ZERO;
+    settings
 }
 
 async fn call_as(shop: &Shop, provider: &Provider, key: &Key) -> String {
@@ -66,11 +65,9 @@ async fn unknown_keys_cause_no_fetch_during_the_cooldown() {
 async fn a_withdrawn_key_stops_working_without_any_unknown_one() {
     let (old, new) = (Key::new("old"), Key::new("new"));
     let provider = Provider::start(&[&old, &new]).await;
-    let shop = built(OidcSettings {
-        refresh_interval: Duration::from_millis(5),
-        ..provider.settings()
-    })
-    .await;
+    let mut settings = provider.settings();
+    settings.refresh_interval = Duration::from_millis(5);
+    let shop = built(settings).await;
     shop.start().await.unwrap();
     assert_eq!(call_as(&shop, &provider, &old).await, ACCEPTED);
     provider.publish(&[&new]);
@@ -149,11 +146,9 @@ async fn a_provider_that_hangs_is_given_up() {
     let key = Key::new("one");
     let provider = Provider::start(&[&key]).await;
     let _gate = provider.gate.write().await;
-    let shop = built(OidcSettings {
-        fetch_timeout: Duration::from_millis(20),
-        ..provider.settings()
-    })
-    .await;
+    let mut settings = provider.settings();
+    settings.fetch_timeout = Duration::from_millis(20);
+    let shop = built(settings).await;
     assert_eq!(call_as(&shop, &provider, &key).await, UNAVAILABLE);
     expect![[r#"
         WARN cannot fetch the issuer's keys, so requests with a token get 503: there was no answer within `oidc.fetch-timeout`
@@ -179,11 +174,9 @@ async fn discovery_must_name_the_issuer_and_a_trusted_url() {
         WARN cannot fetch the issuer's keys, so requests with a token get 503: discovery failed; check `oidc.issuer`, or set `oidc.jwks-url`: its `jwks_uri` is not an https URL
         WARN cannot fetch the issuer's keys, so requests with a token get 503: discovery failed; check `oidc.issuer`, or set `oidc.jwks-url`: the document is not JSON with `issuer` and `jwks_uri`
     "#]].assert_eq(&log::take());
-    let direct = built(OidcSettings {
-        jwks_url: Some(keys),
-        ..provider.settings()
-    })
-    .await;
+    let mut settings = provider.settings();
+    settings.jwks_url = Some(keys);
+    let direct = built(settings).await;
     assert_eq!(call_as(&direct, &provider, &key).await, ACCEPTED);
 }
 
@@ -206,11 +199,9 @@ async fn a_key_file_is_read_again() {
     let path = folder.path().join("keys.json");
     let write = |key: &Key| std::fs::write(&path, json!({"keys": [key.jwk()]}).to_string());
     write(&old).unwrap();
-    let shop = built(OidcSettings {
-        jwks_file: Some(path.clone()),
-        ..without_cooldown(&provider)
-    })
-    .await;
+    let mut settings = without_cooldown(&provider);
+    settings.jwks_file = Some(path.clone());
+    let shop = built(settings).await;
     write(&new).unwrap();
     assert_eq!(call_as(&shop, &provider, &new).await, ACCEPTED);
     assert_eq!(call_as(&shop, &provider, &old).await, UNKNOWN);

@@ -4,7 +4,6 @@ use expect_test::expect;
 use ring::hmac;
 use serde_json::json;
 use spicekit::web::Principal;
-use spicekit_oidc::OidcSettings;
 
 use crate::{
     fixture::{built, call, summary},
@@ -150,12 +149,10 @@ async fn settings_name_the_claims_and_the_rest_are_kept() {
         "https://shop.example/roles",
         "clients.shop.v2.roles",
     ];
-    let shop = built(OidcSettings {
-        role_claims: paths.map(str::to_owned).to_vec(),
-        scope_claims: vec!["permissions".to_owned()],
-        ..provider.settings()
-    })
-    .await;
+    let mut settings = provider.settings();
+    settings.role_claims = paths.map(str::to_owned).to_vec();
+    settings.scope_claims = vec!["permissions".to_owned()];
+    let shop = built(settings).await;
     let token = key.sign(&provider.claims(json!({
         "realm_access": {"roles": ["a"]},
         "https://shop.example/roles": ["b"],

@@ -22,13 +22,11 @@ pub(crate) const CALLER: &str = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b71692
 const UNSAMPLED_CALLER: &str = "00-1af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-00";
 
 pub(crate) fn settings() -> OtelSettings {
-    OtelSettings {
-        endpoint: None,
-        headers: Some("x-api-key=planted%20secret, x-team = a=b".into()),
-        service_name: Some("shop".to_owned()),
-        sampling_ratio: 1.0,
-        flush_timeout: Duration::from_secs(60),
-    }
+    let mut settings = OtelSettings::default();
+    settings.headers = Some("x-api-key=planted%20secret, x-team = a=b".into());
+    settings.service_name = Some("shop".to_owned());
+    settings.flush_timeout = Duration::from_secs(60);
+    settings
 }
 
 #[derive(Default)]

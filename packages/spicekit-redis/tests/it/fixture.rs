@@ -16,13 +16,13 @@ pub(crate) fn server_url() -> String {
 }
 
 pub(crate) fn settings(url: &str) -> RedisSettings {
-    RedisSettings {
-        url: Some(url.into()),
-        key_prefix: format!("test-{:x}", RandomState::new().hash_one(())),
-        // Generous, so that a busy machine is not taken for an outage.
-        timeout: Duration::from_secs(30),
-        connect_timeout: Duration::from_secs(30),
-    }
+    let mut settings = RedisSettings::default();
+    settings.url = Some(url.into());
+    settings.key_prefix = format!("test-{:x}", RandomState::new().hash_one(()));
+    // Generous, so that a busy machine is not taken for an outage.
+    settings.timeout = Duration::from_secs(30);
+    settings.connect_timeout = Duration::from_secs(30);
+    settings
 }
 
 pub(crate) struct Replica {

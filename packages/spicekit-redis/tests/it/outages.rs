@@ -6,7 +6,6 @@ use std::{
 };
 
 use spicekit::{CacheKey, CacheLookup, CacheStore};
-use spicekit_redis::RedisSettings;
 
 use crate::{
     fixture::{Replica, server_url, settings},
@@ -19,11 +18,9 @@ async fn pair(way: Way) -> (Relay, Replica, Replica) {
     log::record();
     let relay = Relay::start(way).await;
     let direct = settings(&server_url());
-    let relayed = RedisSettings {
-        url: Some(relay.url.as_str().into()),
-        timeout: Duration::from_secs(2),
-        ..direct.clone()
-    };
+    let mut relayed = direct.clone();
+    relayed.url = Some(relay.url.as_str().into());
+    relayed.timeout = Duration::from_secs(2);
     let (relayed, direct) = (Replica::start(&relayed), Replica::start(&direct));
     (relay, relayed.await, direct.await)
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use expect_test::expect;
 use spicekit::{CacheKey, CacheLookup, CacheStore, stack::verify_installable};
-use spicekit_redis::{PACKAGE, RedisCacheStore, RedisSettings};
+use spicekit_redis::{PACKAGE, RedisCacheStore};
 use tokio::net::TcpListener;
 
 use crate::{
@@ -22,10 +22,9 @@ fn a_bad_setting_is_named_and_never_quoted() {
     let mut faulty = ["", "http://:hunter2@127.0.0.1", "redis://127.0.0.1/hunter2"]
         .map(settings)
         .to_vec();
-    faulty.push(RedisSettings {
-        timeout: Duration::ZERO,
-        ..settings("redis://127.0.0.1")
-    });
+    let mut settings = settings("redis://127.0.0.1");
+    settings.timeout = Duration::ZERO;
+    faulty.push(settings);
     let report: String = (faulty.iter())
         .map(|settings| RedisCacheStore::new(settings).unwrap_err().to_string() + "\n")
         .collect();
@@ -51,11 +50,9 @@ fn tls_needs_its_feature() {
 #[tokio::test]
 async fn without_a_url_the_caches_stay_in_memory() {
     log::record();
-    let replica = Replica::start(&RedisSettings {
-        url: None,
-        ..settings("")
-    })
-    .await;
+    let mut settings = settings("");
+    settings.url = None;
+    let replica = Replica::start(&settings).await;
     assert!(!replica.store.keeps(&replica.cache));
     expect![[r#"
         INFO `redis.url` is not set, so each replica caches in its own memory
@@ -67,11 +64,9 @@ async fn without_a_url_the_caches_stay_in_memory() {
 async fn a_server_that_never_answers_does_not_stop_the_start() {
     log::record();
     let silent = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let replica = Replica::start(&RedisSettings {
-        connect_timeout: Duration::from_millis(20),
-        ..settings(&format!("redis://{}", silent.local_addr().unwrap()))
-    })
-    .await;
+    let mut settings = settings(&format!("redis://{}", silent.local_addr().unwrap()));
+    settings.connect_timeout = Duration::from_millis(20);
+    let replica = Replica::start(&settings).await;
     let lookup = replica.store.get(&replica.cache, CacheKey::of("a")).await;
     assert_eq!(lookup, CacheLookup::UNAVAILABLE);
     replica.invalidate("a").await;

@@ -30,14 +30,14 @@ fn each_package_can_be_installed_but_only_alone() {
 async fn the_default_pool_is_migrated_unless_that_is_turned_off() {
     for migrate in [true, false] {
         let limits = PoolLimits::default();
-        let settings = SqlSettings {
-            url: "sqlite::memory:".into(),
-            max_connections: limits.max_connections,
-            acquire_timeout: limits.acquire_timeout,
-            idle_timeout: limits.idle_timeout,
-            max_lifetime: limits.max_lifetime,
-        };
-        let switch = SqlMigrationSettings { migrate };
+        let settings = SqlSettings::spice_new(
+            "sqlite::memory:".into(),
+            limits.max_connections,
+            limits.acquire_timeout,
+            limits.idle_timeout,
+            limits.max_lifetime,
+        );
+        let switch = SqlMigrationSettings::spice_new(migrate);
         let (pool, _) = any::sql_pool(&settings, &switch, Some(Arc::new(migrations())))
             .await
             .unwrap();
@@ -50,7 +50,7 @@ async fn so_is_an_application_s_own_pool() {
     for migrate in [true, false] {
         let database = Database::sqlite();
         let pool: AnyPool = database.pool(1).await;
-        let switch = SqlMigrationSettings { migrate };
+        let switch = SqlMigrationSettings::spice_new(migrate);
         SqlSchema::new(pool.clone(), &switch, &migrations())
             .await
             .unwrap();

@@ -117,11 +117,7 @@ impl Driver<'_> {
             let result = ToolResult::problem(format!("The call has ended, but {cause}."));
             self.blame(Some(cause));
             token.cancel();
-            self.append(Record::CallEnded {
-                call: position,
-                outcome: CallOutcome::Problem,
-                result,
-            })?;
+            self.append(Record::call_ended(position, CallOutcome::Problem, result))?;
             return Ok(Some(Sequel::PayloadLimit));
         };
         self.append(record)?;
@@ -141,7 +137,7 @@ impl Driver<'_> {
         let has_started =
             || self.read(|state| state.call(position).is_some_and(|it| !it.needs_intent()));
         if !call.needs_intent && !has_started() {
-            self.append(Record::CallStarted { call: position })?;
+            self.append(Record::call_started(position))?;
         }
         let mut activities = 0;
         loop {

@@ -162,11 +162,7 @@ impl Driver<'_> {
         };
         let left = expiry.duration_since(self.now()).unwrap_or_default();
         if left.is_zero() {
-            let resolution = Resolution::Expired;
-            return self.append(Record::ApprovalResolved {
-                approval,
-                resolution,
-            });
+            return self.append(Record::approval_resolved(approval, Resolution::Expired));
         }
         let timer = pin!(self.0.timer(left.clamp(SHORTEST_TIMER, LONGEST_TIMER)));
         if let Either::Left((Ok(()), timer)) = select(replied, timer).await {

@@ -74,7 +74,7 @@ impl AgentWorkflow {
         let call = intent.position;
         let is_first = (self.ledger.state.call(call)).is_some_and(|call| call.needs_intent());
         self.intents.contains(&intent)
-            && (!is_first || self.ledger.append(Record::CallStarted { call }).is_ok())
+            && (!is_first || self.ledger.append(Record::call_started(call)).is_ok())
     }
 
     /// Takes a decision on an approval, or the outcome of an uncertain call.

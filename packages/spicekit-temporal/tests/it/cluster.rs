@@ -10,16 +10,14 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) fn settings(address: &str) -> TemporalSettings {
-    TemporalSettings {
-        address: address.to_owned(),
-        namespace: "default".to_owned(),
-        api_key: None,
-        task_queue_prefix: format!("test-{}", RunId::random()),
-        model_timeout: Duration::from_secs(300),
-        tool_timeout: Duration::from_secs(300),
-        heartbeat_timeout: Duration::from_secs(8),
-        attempts: 3,
-    }
+    let mut settings = TemporalSettings::default();
+    settings.address = address.to_owned();
+    settings.task_queue_prefix = format!("test-{}", RunId::random());
+    settings.model_timeout = Duration::from_secs(300);
+    settings.tool_timeout = Duration::from_secs(300);
+    settings.heartbeat_timeout = Duration::from_secs(8);
+    settings.attempts = 3;
+    settings
 }
 
 pub(crate) fn server() -> TemporalSettings {

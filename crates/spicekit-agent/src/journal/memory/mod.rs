@@ -34,6 +34,11 @@ impl MemoryJournal {
     /// How many finished conversations the default keeps.
     pub const DEFAULT_LIMIT: usize = 1_000;
 
+    /// An empty journal with the [default limit](Self::DEFAULT_LIMIT).
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// A journal that keeps this many finished conversations, and at least one.
     pub fn with_limit(conversations: usize) -> Self {
         Self {

@@ -130,9 +130,7 @@ async fn the_deadline_cancels_tasks_and_refuses_those_that_still_wait() {
         send.submit(("newcomer", 1)).await
     };
     let (slow, behind) = (send.submit(("slow", 60)), send.submit(("behind", 1)));
-    let stopped = Err(SubmitError::Stopped {
-        task: "mailer.send",
-    });
+    let stopped = Err(SubmitError::stopped("mailer.send"));
     assert_eq!(
         tokio::join!(biased; slow, behind, newcomer, stop),
         (Ok(()), stopped, stopped, ())
