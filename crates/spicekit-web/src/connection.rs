@@ -5,19 +5,22 @@
 //! itself. A connection is closed from this side only after it has been quiet for a moment.
 
 use std::{
+    future::poll_fn,
+    mem,
     net::SocketAddr,
     pin::pin,
     sync::{
-        Arc,
-        atomic::{AtomicBool, AtomicU64, Ordering},
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering},
     },
+    task::Poll,
     time::Duration,
 };
 
 use axum::{
     Router,
     extract::ConnectInfo,
-    http::{HeaderValue, StatusCode, header::CONNECTION},
+    http::{Extensions, HeaderValue, StatusCode, header::CONNECTION},
     response::Response,
 };
 use futures_util::TryFutureExt;
@@ -39,6 +42,8 @@ pub(crate) struct Site {
     pub(crate) context: ServiceContext,
     /// Set when the application is stopping, which may be a while before the listener closes.
     pub(crate) is_leaving: AtomicBool,
+    /// Set just before the connections' tokens are cancelled, and cheaper to look at than they are.
+    pub(crate) is_closing: AtomicBool,
 }
 
 pub(crate) async fn serve(
@@ -50,20 +55,22 @@ pub(crate) async fn serve(
     if let Err(error) = stream.set_nodelay(true) {
         tracing::debug!(%peer, %error, "cannot set TCP_NODELAY");
     }
-    let opened = Instant::now();
-    let last_response_millis = AtomicU64::new(0);
+    let last_response = Mutex::new(Instant::now());
+    let last_response = || last_response.lock().unwrap_or_else(PoisonError::into_inner);
     let finish = |mut response: Response| {
         report_cause(&response, &site.context);
         if !site.is_leaving.load(Ordering::Relaxed) {
-            last_response_millis.store(opened.elapsed().as_millis() as u64, Ordering::Relaxed);
+            *last_response() = Instant::now();
         } else if response.status() != StatusCode::SWITCHING_PROTOCOLS {
             let close = HeaderValue::from_static("close");
             response.headers_mut().insert(CONNECTION, close);
         }
         event_stream::end_on_close(response, &closing, site.limits.event_stream_grace)
     };
+    let extensions = roomy_extensions(peer);
     let service = service_fn(|mut request: Request<Incoming>| {
-        request.extensions_mut().insert(ConnectInfo(peer));
+        let of_hyper = mem::replace(request.extensions_mut(), extensions.clone());
+        request.extensions_mut().extend(of_hyper);
         // A router is always ready.
         site.router.clone().call(request).map_ok(&finish)
     });
@@ -74,11 +81,19 @@ pub(crate) async fn serve(
         .serve_connection(TokioIo::new(stream), service)
         .with_upgrades();
     let mut connection = pin!(connection);
-    let must_finish = async {
+    let mut must_finish = pin!(async {
         closing.cancelled().await;
-        let last_response = Duration::from_millis(last_response_millis.load(Ordering::Relaxed));
-        tokio::time::sleep_until(opened + last_response + NEXT_REQUEST_GRACE).await;
-    };
+        let quiet = *last_response() + NEXT_REQUEST_GRACE;
+        tokio::time::sleep_until(quiet).await;
+    });
+    // The first poll leaves this task's waker with the token. Each further one would take its locks.
+    let mut is_first = true;
+    let must_finish = poll_fn(|context| {
+        match mem::take(&mut is_first) || site.is_closing.load(Ordering::Acquire) {
+            true => must_finish.as_mut().poll(context),
+            false => Poll::Pending,
+        }
+    });
     let ending = tokio::select! {
         biased;
         ending = &mut connection => ending,
@@ -90,6 +105,19 @@ pub(crate) async fn serve(
     if let Err(error) = ending {
         tracing::debug!(%peer, %error, "a connection ended with an error");
     }
+}
+
+/// What each request's extensions start as. Axum adds three, and an empty map would have to grow
+/// for the fourth; a copy of this one has the room.
+fn roomy_extensions(peer: SocketAddr) -> Extensions {
+    let mut extensions = Extensions::new();
+    extensions.insert([(); 0]);
+    extensions.insert([(); 1]);
+    extensions.insert([(); 2]);
+    extensions.insert([(); 3]);
+    extensions.clear();
+    extensions.insert(ConnectInfo(peer));
+    extensions
 }
 
 /// Without a subscriber the cause of a 500 would be lost, so it goes to the application's own log.

@@ -113,6 +113,7 @@ impl Drop for Responding {
 impl Future for Responding {
     type Output = Result<Response, Infallible>;
 
+    #[inline]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let poll = AssertUnwindSafe(|| self.handling.as_mut().poll(context));
         let (polled, waiters) = reprieve::watch(|| catch_unwind(poll));

@@ -14,6 +14,7 @@ use futures_util::StreamExt;
 use spicekit_core::CancellationToken;
 
 /// Has an event stream end `grace` after `closing`.
+#[inline]
 pub(crate) fn end_on_close(
     response: Response,
     closing: &CancellationToken,

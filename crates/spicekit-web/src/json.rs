@@ -97,9 +97,13 @@ impl<T: Serialize> IntoResponse for Json<T> {
 }
 
 fn respond(body: serde_json::Result<Vec<u8>>) -> Response {
-    let content_type = [(CONTENT_TYPE, HeaderValue::from_static("application/json"))];
     match body {
-        Ok(body) => (content_type, axum::body::Body::from(body)).into_response(),
+        Ok(body) => {
+            let mut response = Response::new(body.into());
+            let json = const { HeaderValue::from_static("application/json") };
+            response.headers_mut().insert(CONTENT_TYPE, json);
+            response
+        }
         Err(error) => Problem::internal(error).into_response(),
     }
 }

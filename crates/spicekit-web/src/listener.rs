@@ -112,6 +112,7 @@ impl Service for Listener {
             limits: self.limits,
             context,
             is_leaving: AtomicBool::new(false),
+            is_closing: AtomicBool::new(false),
         });
         let accepting = accept(socket, site, self.closing.clone());
         self.accepting = Some(AbortOnDropHandle::new(tokio::spawn(accepting)));
@@ -153,10 +154,10 @@ fn bind(address: SocketAddr) -> io::Result<TcpListener> {
 
 /// Accepts until `closing`, closes the socket, and returns the connections that are still open.
 async fn accept(socket: TcpListener, site: Arc<Site>, closing: CancellationToken) -> JoinSet<()> {
+    let finishing = CancellationToken::new();
     let serve = |stream, peer| {
         // A token of its own keeps each connection off the shared token's lock.
-        let closing = closing.child_token();
-        connection::serve(stream, peer, Arc::clone(&site), closing)
+        connection::serve(stream, peer, Arc::clone(&site), finishing.child_token())
     };
     let mut connections = JoinSet::new();
     let mut closed = pin!(closing.cancelled());
@@ -189,6 +190,8 @@ async fn accept(socket: TcpListener, site: Arc<Site>, closing: CancellationToken
             }
         }
     }
+    site.is_closing.store(true, Ordering::Release);
+    finishing.cancel();
     for (stream, peer) in close_with_backlog(socket) {
         connections.spawn(serve(stream, peer));
     }

@@ -33,6 +33,7 @@ pub(crate) async fn while_awaited<T>(waiters: Waiters, work: impl Future<Output 
 }
 
 /// Polls a handler, and gives those who wait for it if it is in [`while_awaited`].
+#[inline]
 pub(crate) fn watch<T>(poll: impl FnOnce() -> T) -> (T, Option<Waiters>) {
     WAITERS.set(None);
     (poll(), WAITERS.take())

@@ -8,15 +8,17 @@ use axum::{
 
 use crate::Problem;
 
-/// Accepts `application/…` with a subtype that passes. `usual` is for the refusal.
+/// Accepts `application/…` with a subtype that passes. `usual` is such a type.
 pub(crate) fn require_type(
     headers: &HeaderMap,
     usual: &str,
     accepts_subtype: fn(&str) -> bool,
 ) -> Result<(), Problem> {
-    let content_type = headers
-        .get(CONTENT_TYPE)
-        .and_then(|value| value.to_str().ok());
+    let content_type = headers.get(CONTENT_TYPE);
+    if content_type.is_some_and(|value| value == usual) {
+        return Ok(());
+    }
+    let content_type = content_type.and_then(|value| value.to_str().ok());
     let essence = content_type.and_then(|text| text.split(';').next()?.trim().split_once('/'));
     match essence {
         Some((kind, subtype))
