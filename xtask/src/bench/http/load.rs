@@ -1,7 +1,7 @@
 //! Starts a server on loopback, and loads it with wrk.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -10,11 +10,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
-use crate::bench::sampling::sample;
+use super::platform::{Core, interrupt, spawn_on};
 
 const NEW_ORDER: &str = r#"{"product":"saffron","quantity":2}"#;
 const ORDER: &str = r#"{"id":7,"product":"saffron","quantity":2}"#;
 const PATIENCE: Duration = Duration::from_secs(10);
+
+/// wrk takes no duration under a second, so it is interrupted. It notices at its next tenth of a
+/// second, which makes a slice of 0.2 s.
+const INTERRUPT_AFTER: Duration = Duration::from_millis(150);
 
 #[derive(Clone, Copy)]
 pub(super) enum Work {
@@ -29,32 +33,55 @@ impl Work {
             Self::Post => ["POST", "/orders/new", NEW_ORDER],
         }
     }
+
+    /// Has wrk send this work, and print a line when it is about to.
+    fn script(self) -> Result<NamedTempFile> {
+        let [method, _, body] = self.method_path_and_body();
+        let mut script = NamedTempFile::new()?;
+        writeln!(script, "function init() print('ready') io.flush() end")?;
+        writeln!(script, "wrk.method = '{method}'")?;
+        if !body.is_empty() {
+            writeln!(script, "wrk.body = '{body}'")?;
+            writeln!(script, "wrk.headers['Content-Type'] = 'application/json'")?;
+        }
+        Ok(script)
+    }
 }
 
 /// A server's process, which ends when this is dropped.
 pub(super) struct Server {
     process: Child,
     port: u16,
+    work: Work,
+    script: NamedTempFile,
 }
 
 impl Server {
-    pub(super) fn start(binary: &Path, kind: &str) -> Result<Self> {
-        let log = NamedTempFile::new()?;
-        let process = Command::new(binary)
+    /// Starts a server, checks its answer to `work`, and warms it with one slice.
+    pub(super) fn start(binary: &Path, kind: &str, work: Work) -> Result<Self> {
+        let (log, script) = (NamedTempFile::new()?, work.script()?);
+        let mut command = Command::new(binary);
+        command
             .env("SERVER", kind)
             .env("SPICE_HTTP_ADDRESS", "127.0.0.1:0")
             // One thread each for the server and for wrk, so that two cores are enough.
             .env("TOKIO_WORKER_THREADS", "1")
             .stdin(Stdio::null())
             .stdout(log.as_file().try_clone()?)
-            .stderr(log.as_file().try_clone()?)
-            .spawn()?;
-        let mut server = Self { process, port: 0 };
+            .stderr(log.as_file().try_clone()?);
+        let mut server = Self {
+            process: spawn_on(Core::Server, &mut command)?,
+            port: 0,
+            work,
+            script,
+        };
         let start = Instant::now();
         loop {
             let output = fs::read_to_string(log.path())?;
             if let Some(port) = announced_port(&output) {
                 server.port = port;
+                server.check_answer()?;
+                server.slice()?;
                 return Ok(server);
             }
             ensure!(
@@ -65,31 +92,30 @@ impl Server {
         }
     }
 
-    /// Requests a second.
-    pub(super) fn throughput(&self, work: Work) -> Result<f64> {
-        self.check_answer(work)?;
-        let [method, path, body] = work.method_path_and_body();
-        let mut script = NamedTempFile::new()?;
-        writeln!(script, "wrk.method = '{method}'")?;
-        if !body.is_empty() {
-            writeln!(script, "wrk.body = '{body}'")?;
-            writeln!(script, "wrk.headers['Content-Type'] = 'application/json'")?;
-        }
+    /// Requests a second, during one short slice of load.
+    pub(super) fn slice(&self) -> Result<f64> {
+        let [_, path, _] = self.work.method_path_and_body();
         let mut wrk = Command::new("wrk");
-        wrk.args([
-            "--threads=1",
-            "--connections=32",
-            "--duration=2s",
-            "--script",
-        ])
-        .arg(script.path())
-        .arg(format!("http://127.0.0.1:{}{path}", self.port));
-        rate(&sample(&mut wrk, 0)?.1)
+        wrk.args(["--threads=1", "--connections=32", "--duration=1s"])
+            .arg("--script")
+            .arg(self.script.path())
+            .arg(format!("http://127.0.0.1:{}{path}", self.port))
+            .stdout(Stdio::piped());
+        let mut wrk = spawn_on(Core::Client, &mut wrk)?;
+        let mut output = BufReader::new(wrk.stdout.take().context("wrk has no output")?);
+        let mut report = String::new();
+        output.read_line(&mut report)?;
+        std::thread::sleep(INTERRUPT_AFTER);
+        interrupt(&wrk)?;
+        output.read_to_string(&mut report)?;
+        let status = wrk.wait()?;
+        ensure!(status.success(), "wrk ended with {status}:\n{report}");
+        rate(&report)
     }
 
     /// A server that gave less than the others would seem faster.
-    fn check_answer(&self, work: Work) -> Result<()> {
-        let [method, path, body] = work.method_path_and_body();
+    fn check_answer(&self) -> Result<()> {
+        let [method, path, body] = self.work.method_path_and_body();
         let mut socket = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port))?;
         socket.set_read_timeout(Some(PATIENCE))?;
         let request = format!(

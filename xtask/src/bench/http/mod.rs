@@ -1,9 +1,14 @@
 //! The throughput of a generated route, beside hand-written axum.
+//!
+//! A machine's speed drifts within seconds, and two processes of one binary differ a little. So a
+//! round has its servers take turns in short slices, and each round starts new ones. Every
+//! comparison takes one pair of figures from each round.
 
 mod load;
+mod platform;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -13,60 +18,90 @@ use super::report::{Comparison, Quantity, Target};
 use super::sampling::sample;
 use load::{Server, Work};
 
-const PAIRS: usize = 10;
+const ROUNDS: usize = 10;
+/// For each server in each round. It is even, so that both orders count equally.
+const SLICES: usize = 16;
 
-const GENERATED: &str = "generated";
-const HAND_WRITTEN: &str = "hand-written";
-const BARE: &str = "bare";
+/// The servers of a round. Those that a target compares are neighbours.
+const SERVERS: [(&str, Work); 6] = [
+    ("generated", Work::Post),
+    ("hand-written", Work::Post),
+    ("generated", Work::Get),
+    ("hand-written", Work::Get),
+    ("hand-written", Work::Get),
+    ("bare", Work::Get),
+];
 
 pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
     let binary = build(harness)?;
-    let compare = |work, (name, server), (other_name, other), target| {
-        let throughput = |kind| Server::start(&binary, kind)?.throughput(work);
-        let [measured, beside] = median_pair([&|| throughput(server), &|| throughput(other)])?;
-        Ok(Comparison {
-            work: (name, Quantity(measured / 1e3, "k/s")),
-            beside: (other_name, Quantity(beside / 1e3, "k/s")),
-            target,
-        })
-    };
-    let axum = ("axum, same middleware", HAND_WRITTEN);
-    let (bare, at_least) = (("bare axum", BARE), Target::AtLeast(0.97));
-    [
-        (
-            Work::Get,
-            ("GET, generated route", GENERATED),
-            axum,
+    let rounds: Vec<_> = (0..ROUNDS).map(|_| round(&binary)).collect::<Result<_>>()?;
+    let [generated_post, axum_post, generated, axum, control, bare] =
+        std::array::from_fn(|server| Vec::from_iter(rounds.iter().map(|rates| rates[server])));
+    let (same, at_least) = ("axum, same middleware", Target::AtLeast(0.97));
+    let bare = ("bare axum", &*bare);
+    Ok(vec![
+        compare(
+            ("GET, generated route", &generated),
+            (same, &axum),
             at_least,
         ),
-        (
-            Work::Post,
-            ("POST, generated route", GENERATED),
-            axum,
+        compare(
+            ("POST, generated route", &generated_post),
+            (same, &axum_post),
             at_least,
         ),
-        (
-            Work::Get,
-            ("GET, control: axum", HAND_WRITTEN),
-            ("itself", HAND_WRITTEN),
+        compare(
+            ("GET, control: axum", &control),
+            ("itself", &axum),
             Target::None,
         ),
-        (
-            Work::Get,
-            ("GET, axum with the default middleware", HAND_WRITTEN),
+        compare(
+            ("GET, axum with the default middleware", &axum),
             bare,
             Target::None,
         ),
-        (
-            Work::Get,
-            ("GET, generated route", GENERATED),
-            bare,
-            Target::None,
-        ),
-    ]
-    .into_iter()
-    .map(|(work, server, other, target)| compare(work, server, other, target))
-    .collect()
+        compare(("GET, generated route", &generated), bare, Target::None),
+    ])
+}
+
+/// The requests a second of each of [`SERVERS`].
+fn round(binary: &Path) -> Result<Vec<f64>> {
+    let servers = SERVERS
+        .iter()
+        .map(|&(kind, work)| Server::start(binary, kind, work));
+    let servers = servers.collect::<Result<Vec<_>>>()?;
+    mean_of_slices(servers.len(), |server| servers[server].slice())
+}
+
+/// Goes through the sides forwards and backwards in turn, so that a steady drift favours none.
+fn mean_of_slices(sides: usize, mut slice: impl FnMut(usize) -> Result<f64>) -> Result<Vec<f64>> {
+    let mut means = vec![0.0; sides];
+    for side in (0..sides)
+        .chain((0..sides).rev())
+        .cycle()
+        .take(sides * SLICES)
+    {
+        means[side] += slice(side)? / SLICES as f64;
+    }
+    Ok(means)
+}
+
+type Rates<'a> = (&'static str, &'a [f64]);
+
+fn compare(work: Rates<'_>, beside: Rates<'_>, target: Target) -> Comparison {
+    let [measured, other] = median_pair(work.1, beside.1).map(|rate| Quantity(rate / 1e3, "k/s"));
+    Comparison {
+        work: (work.0, measured),
+        beside: (beside.0, other),
+        target,
+    }
+}
+
+/// The pair with the median ratio, and the lower of the two in the middle.
+fn median_pair(work: &[f64], beside: &[f64]) -> [f64; 2] {
+    let mut pairs = Vec::from_iter(work.iter().zip(beside).map(|(one, other)| [*one, *other]));
+    pairs.sort_by(|one, other| (one[0] / one[1]).total_cmp(&(other[0] / other[1])));
+    pairs[(pairs.len() - 1) / 2]
 }
 
 /// Writes the servers' package under `target/bench`, generates its wiring, and builds it.
@@ -117,30 +152,23 @@ tokio = "1"
     ))
 }
 
-/// The pair with the median ratio, and the lower of the two in the middle. The sides take turns at
-/// going first, so that a drift in the machine's speed favours neither.
-fn median_pair(sides: [&dyn Fn() -> Result<f64>; 2]) -> Result<[f64; 2]> {
-    let mut pairs = [[0.0; 2]; PAIRS];
-    for (round, pair) in pairs.iter_mut().enumerate() {
-        for side in [round % 2, 1 - round % 2] {
-            pair[side] = sides[side]()?;
-        }
-    }
-    pairs.sort_by(|one, other| (one[0] / one[1]).total_cmp(&(other[0] / other[1])));
-    Ok(pairs[(PAIRS - 1) / 2])
-}
-
 #[cfg(test)]
 mod tests {
-    use std::cell::Cell;
-
     use super::*;
 
     #[test]
-    fn sides_take_turns_at_going_first_and_a_pair_stays_together() {
-        let calls = Cell::new(0.0);
-        let side = || Ok(calls.replace(calls.get() + 1.0) + 1.0);
-        // The ratios below one are 1/2, 5/6, 9/10, 13/14 and 17/18.
-        assert_eq!(median_pair([&side, &side]).unwrap(), [17.0, 18.0]);
+    fn a_steady_drift_favours_no_side() {
+        let mut speed = 0.0;
+        let means = mean_of_slices(3, |_| {
+            speed += 1.0;
+            Ok(speed)
+        });
+        assert_eq!(means.unwrap(), [24.5; 3]);
+    }
+
+    #[test]
+    fn the_median_is_the_lower_middle_pair_by_ratio() {
+        let pair = median_pair(&[1.0, 30.0, 9.0, 8.0], &[2.0, 10.0, 10.0, 4.0]);
+        assert_eq!(pair, [9.0, 10.0]);
     }
 }
