@@ -14,7 +14,7 @@ use std::{
 
 use tokio::sync::watch;
 
-use super::{CacheDefinition, CacheKey, CacheStore, CacheVersion};
+use super::{CacheCounts, CacheDefinition, CacheKey, CacheStore, CacheVersion};
 use crate::synchronization::lock;
 
 type Subject = (CacheKey, Option<CacheVersion>);
@@ -30,6 +30,7 @@ enum Outcome {
 pub(super) struct Shared {
     pub(super) definition: CacheDefinition,
     pub(super) store: Arc<dyn CacheStore>,
+    pub(super) counts: Arc<CacheCounts>,
     running: Mutex<HashMap<Subject, watch::Sender<Option<Outcome>>>>,
 }
 
@@ -47,6 +48,7 @@ pub enum Consulted<'a, T> {
 impl Shared {
     pub(super) fn new(definition: CacheDefinition, store: Arc<dyn CacheStore>) -> Self {
         Self {
+            counts: Arc::new(CacheCounts::new(definition.name)),
             definition,
             store,
             running: Mutex::default(),

@@ -3,9 +3,10 @@
 use std::{fmt, hash::Hash, marker::PhantomData, sync::Arc, time::Duration};
 
 use super::{
-    CacheDefinition, CacheKey, CacheStore, Consulted, computation::Shared, memory::MemoryStore,
+    CacheCounts, CacheDefinition, CacheKey, CacheStore, Consulted, computation::Shared,
+    memory::MemoryStore,
 };
-use crate::{Cause, settings::Setting, wiring::Assembly};
+use crate::{Cause, settings::Setting, synchronization::lock, wiring::Assembly};
 
 /// Invalidates the responses of a `#[cacheable]` route. `K` is what its handler takes from the
 /// request.
@@ -65,7 +66,9 @@ impl<K> Cache<K> {
         key: CacheKey,
         decode: fn(Arc<[u8]>) -> Option<T>,
     ) -> Consulted<'_, T> {
-        self.shared.consult(key, decode).await
+        let consulted = self.shared.consult(key, decode).await;
+        (self.shared.counts).record(matches!(consulted, Consulted::Found(_)));
+        consulted
     }
 }
 
@@ -106,9 +109,16 @@ impl Assembly {
         );
         let store = (store.filter(|store| store.keeps(&definition)))
             .unwrap_or_else(|| Arc::new(MemoryStore::new(&definition)));
+        let shared = Arc::new(Shared::new(definition, store));
+        lock(&self.cache_counts).push(Arc::clone(&shared.counts));
         Ok(Cache {
-            shared: Arc::new(Shared::new(definition, store)),
+            shared,
             key: PhantomData,
         })
+    }
+
+    /// The counts of the caches that have been made.
+    pub fn cache_counts(&self) -> Vec<Arc<CacheCounts>> {
+        lock(&self.cache_counts).clone()
     }
 }

@@ -6,12 +6,14 @@
 //! invalidation wins over whatever began before it, even on another replica.
 
 mod computation;
+mod counts;
 mod handle;
 mod key;
 mod memory;
 mod store;
 
 pub use computation::{Computation, Consulted, Waiters};
+pub use counts::CacheCounts;
 pub use handle::Cache;
 pub use key::CacheKey;
 pub use store::{CacheDefinition, CacheFuture, CacheLookup, CacheStore, CacheVersion};

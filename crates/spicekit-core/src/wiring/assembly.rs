@@ -29,6 +29,7 @@ pub struct Assembly {
     pub(crate) job_lock: LockSlot,
     pub(crate) drain: Option<Arc<Drain>>,
     pub(crate) executor: Option<Arc<Executor>>,
+    pub(crate) cache_counts: std::sync::Mutex<Vec<Arc<super::CacheCounts>>>,
 }
 
 impl Assembly {
@@ -48,6 +49,7 @@ impl Assembly {
             job_lock: LockSlot::default(),
             drain: None,
             executor: None,
+            cache_counts: Default::default(),
         }
     }
 

@@ -13,7 +13,7 @@ pub use built_in::SETTINGS;
 pub use conversion::Cause;
 
 #[cfg(feature = "cache")]
-pub use crate::cache::{Computation, Consulted, Waiters};
+pub use crate::cache::{CacheCounts, Computation, Consulted, Waiters};
 #[doc(inline)]
 pub use crate::{__spice_cause as cause, __spice_needs as needs};
 pub use crate::{

@@ -1,4 +1,4 @@
-//! Counts and times requests.
+//! Counts and times requests, and reports the lookups of caches.
 //!
 //! No label holds anything that a client wrote, so the number of series is bounded by the routes.
 //! Recording takes one lookup under a read lock, and allocates only for the first of a series.
@@ -13,9 +13,16 @@ use axum::http::{HeaderMap, StatusCode};
 use prometheus_client::{
     collector::Collector,
     encoding::{DescriptorEncoder, EncodeMetric},
-    metrics::{MetricType, counter::Counter, gauge::Gauge, histogram::Histogram, info::Info},
+    metrics::{
+        MetricType,
+        counter::{ConstCounter, Counter},
+        gauge::Gauge,
+        histogram::Histogram,
+        info::Info,
+    },
     registry::Registry,
 };
+use spicekit_core::wiring::{Assembly, CacheCounts};
 
 use super::Management;
 use crate::{HttpEvent, HttpObserver, ObservedRequest, Server};
@@ -48,7 +55,11 @@ pub trait MetricSource: Send + Sync + 'static {
 }
 
 /// Gathers every metric, and has `server` record its requests.
-pub(super) fn registry(management: &Management, server: &mut Server) -> Registry {
+pub(super) fn registry(
+    management: &Management,
+    server: &mut Server,
+    assembly: &Assembly,
+) -> Registry {
     let mut registry = Registry::default();
     let identity = Info::new([("name", management.name), ("version", management.version)]);
     registry.register(
@@ -64,6 +75,10 @@ pub(super) fn registry(management: &Management, server: &mut Server) -> Registry
     );
     registry.register_collector(Box::new(Arc::clone(&requests)));
     server.observers(vec![requests]);
+    let caches = assembly.cache_counts();
+    if !caches.is_empty() {
+        registry.register_collector(Box::new(Caches(caches)));
+    }
     for source in &management.metric_sources {
         source.register(&mut registry);
     }
@@ -162,5 +177,23 @@ impl Collector for Requests {
             MetricType::Histogram,
             |series| &series.seconds,
         )
+    }
+}
+
+#[derive(Debug)]
+struct Caches(Vec<Arc<CacheCounts>>);
+
+impl Collector for Caches {
+    fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
+        let help = "Requests to cached routes, by whether the handler was spared.";
+        let mut encoder =
+            encoder.encode_descriptor("cache_lookups", help, None, MetricType::Counter)?;
+        for cache in &self.0 {
+            for (outcome, count) in [("hit", cache.hits()), ("miss", cache.misses())] {
+                let labels = [("cache", cache.name()), ("outcome", outcome)];
+                ConstCounter::new(count).encode(encoder.encode_family(&labels)?)?;
+            }
+        }
+        Ok(())
     }
 }

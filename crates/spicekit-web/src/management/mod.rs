@@ -170,7 +170,7 @@ impl Server {
                 Actuator::Liveness => endpoints::liveness(),
                 Actuator::Readiness => endpoints::readiness(&health),
                 Actuator::Info => endpoints::info(&management),
-                Actuator::Metrics => endpoints::metrics(metrics::registry(&management, self)),
+                Actuator::Metrics => endpoints::metrics(metrics::registry(&management, self, assembly)),
                 Actuator::Configprops => endpoints::configprops(assembly.settings()),
                 Actuator::Openapi => endpoints::openapi(management.openapi.ok_or(
                     "`openapi` is exposed, but there is no document: pass it to `Management::openapi`",

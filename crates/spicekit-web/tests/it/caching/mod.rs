@@ -2,6 +2,7 @@
 
 mod concurrency;
 mod entries;
+mod metrics;
 
 use std::{
     sync::{
@@ -17,7 +18,8 @@ use spicekit_core::{
     wiring::{self, Assembly, Binder, Cause, Setting},
 };
 use spicekit_web::{
-    Http, IntoResponse, Method, Path, Principal, Response, Route, Server, TestClient, cached,
+    Actuator, Http, IntoResponse, Management, Method, Path, Principal, Response, Route, Server,
+    TestClient, cached,
 };
 use tokio::{task::JoinHandle, time::sleep};
 
@@ -48,6 +50,7 @@ struct Components {
     answer: Option<Answer>,
     work: Option<fn(u32) -> Duration>,
     store: Option<Arc<dyn CacheStore>>,
+    has_metrics: bool,
     calls: Arc<AtomicU32>,
     cache: OnceLock<Cache<Key>>,
 }
@@ -56,8 +59,12 @@ impl wiring::Wiring for Components {
     type Http = Http;
     const NAME: &'static str = "caching";
     const VERSION: &'static str = "0.0.0";
-    const SETTINGS: &'static [&'static [Setting]] =
-        &[wiring::SETTINGS, spicekit_web::SETTINGS, SETTINGS];
+    const SETTINGS: &'static [&'static [Setting]] = &[
+        wiring::SETTINGS,
+        spicekit_web::SETTINGS,
+        spicekit_web::MANAGEMENT_SETTINGS,
+        SETTINGS,
+    ];
 
     fn demand(&self) {}
 
@@ -80,6 +87,9 @@ impl wiring::Wiring for Components {
         };
         let mut server = Server::new();
         server.route(Route::new(Method::GET, "/{sku}", handler));
+        if self.has_metrics {
+            server.management(Management::new("caching", "0.0.0", &[Actuator::Metrics]));
+        }
         server.install(assembly)
     }
 }
