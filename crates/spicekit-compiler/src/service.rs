@@ -244,7 +244,10 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Analysed>
     let modules = membership::own_modules(program, crates());
     let annotations = context.stage(|| annotations::collect(context, &modules, &[]))?;
     let targets = context.stage(|| target::find(context, &annotations))?;
-    let stacks = context.stage(|| stacks::compile(context, &annotations))?;
+    let mut stacks = stacks::Stacks::default();
+    // Many faults of a Stack leave its beans known, so one pass shows the faults of both.
+    let sound_stacks = context.stage(|| stacks = stacks::compile(context, &annotations));
+    stacks.are_whole.then_some(())?;
     let check = |annotations: &Annotations, modules: &[ModuleId], target: Option<&Target>| {
         proceed()?;
         let stacks = context.stage(|| stacks.select(context, annotations, modules, target))?;
@@ -259,7 +262,7 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Analysed>
         let keeps_boundaries = boundaries.is_some();
         model.modules = boundaries.unwrap_or_default();
         let api = context.stage(|| openapi::read(context, &members, &model, request.plan))?;
-        keeps_boundaries.then_some(())?;
+        sound_stacks.filter(|()| keeps_boundaries)?;
         let plan = target.filter(|_| request.plan).map(|target| {
             let plan = plan::render(&model, &graph.package().name, &target.facade.1, || {
                 plan::Surroundings::gather(context, &members, target)

@@ -8,6 +8,7 @@ mod faults;
 pub(crate) mod handles;
 mod installs;
 mod manifests;
+mod stand_in;
 
 use std::collections::BTreeMap;
 
@@ -59,9 +60,11 @@ const UNKNOWN_STACK: Code = Code {
 pub(crate) struct Stacks {
     /// By the path of their marker types.
     pub(crate) stacks: Vec<CompiledStack>,
+    /// Whether the faults, if any, leave no doubt about which beans are installed.
+    pub(crate) are_whole: bool,
 }
 
-/// A Stack that breaks no rule.
+/// A Stack that breaks no rule, or the [stand-in](stand_in) for one that does.
 #[derive(Debug, Clone)]
 pub(crate) struct CompiledStack {
     /// The name of its marker type.
@@ -76,6 +79,8 @@ pub(crate) struct CompiledStack {
     pub(crate) declaration: Declaration,
     /// Whether `#[application(stack = …)]` names it.
     pub(crate) is_main: bool,
+    /// Whether all its statements could be read, and its name is its own.
+    is_whole: bool,
     pub(crate) definition: Definition,
     /// Its packages, in the order of the definition's: dependencies first.
     pub(crate) installations: Vec<Install>,
@@ -121,13 +126,16 @@ pub(crate) fn compile(context: &Context<'_>, annotations: &Annotations) -> Stack
     let mut manifests = Manifests::default();
     let mut declared = BTreeMap::new();
     let calls = annotations.contributions.iter();
-    let mut stacks: Vec<CompiledStack> = calls
+    let compiled: Vec<_> = calls
         .filter(|found| found.kind == Kind::Stack)
-        .filter_map(|call| compile_one(context, call, &mut manifests, &mut declared))
+        .map(|call| compile_one(context, call, &mut manifests, &mut declared))
         .collect();
+    let uninstalled = context.stage(|| manifests.check_uninstalled(context));
+    let is_whole = |stack: &Option<CompiledStack>| stack.as_ref().is_some_and(|it| it.is_whole);
+    let are_whole = uninstalled.is_some() && compiled.iter().all(is_whole);
+    let mut stacks: Vec<CompiledStack> = compiled.into_iter().flatten().collect();
     stacks.sort_by(|a, b| a.declaration.symbol.cmp(&b.declaration.symbol));
-    manifests.check_uninstalled(context);
-    Stacks { stacks }
+    Stacks { stacks, are_whole }
 }
 
 fn compile_one(
@@ -152,15 +160,15 @@ fn compile_one(
         name: name.clone(),
     };
     // A binary and a library of one name have the same module paths, but not the same files.
-    if let Some(first) = declared.insert(symbol.clone(), site.clone())
-        && first.file.path == site.file.path
-    {
+    let twin = declared.insert(symbol.clone(), site.clone());
+    let twin = twin.filter(|first| first.file.path == site.file.path);
+    if let Some(first) = &twin {
         let diagnostic = SYNTAX.error(&site, format!("the Stack `{name}` is declared twice"));
-        let diagnostic = diagnostic.related(&first, "it is first declared here");
+        let diagnostic = diagnostic.related(first, "it is first declared here");
         context.report(diagnostic.help("rename one, or merge their `install` statements"));
     }
 
-    let statements: Vec<Statement<'_>> = syntax
+    let mut statements: Vec<Statement<'_>> = syntax
         .installs
         .iter()
         .filter_map(|written| installs::read(context, item, written, manifests))
@@ -168,6 +176,7 @@ fn compile_one(
     let inputs = statements.iter().map(|statement| statement.input.clone());
     let mut input = spicekit_stack::Declaration::new(&name, owner, inputs);
     input.incomplete = !errors.is_empty() || statements.len() < syntax.installs.len();
+    let is_whole = !input.incomplete && twin.is_none();
     let outcome = spicekit_stack::compile_with(&input, |index, handler, forms| {
         let statement = &statements[index];
         let package = &statement.input.manifest.id;
@@ -177,11 +186,11 @@ fn compile_one(
         Ok(definition) => definition,
         Err(faults) => {
             // A handler's failure has been reported with its cause.
-            let faults = faults.iter();
             faults
+                .iter()
                 .filter(|fault| fault.kind != FaultKind::HandlerFailed)
                 .for_each(|fault| context.report(faults::position(context, fault, &statements)));
-            return None;
+            stand_in::compile(input, &faults, &mut statements)?
         }
     };
     let installations = definition.installations.iter().filter_map(|installation| {
@@ -199,6 +208,7 @@ fn compile_one(
             docs: syntax.docs.clone(),
         },
         is_main: false,
+        is_whole,
         installations: installations.collect(),
         definition,
     })
