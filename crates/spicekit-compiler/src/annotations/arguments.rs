@@ -101,8 +101,11 @@ pub(crate) fn check(
     })?;
     context.stage(|| {
         for parameter in parameters {
-            if parameter.required && !values.0.contains_key(&parameter.name) {
-                let message = format!("`{name}` needs the argument `{}`", parameter.name);
+            if parameter.required && values.entries(&parameter.name).is_empty() {
+                let message = match values.0.contains_key(&parameter.name) {
+                    true => format!("`{name}` needs at least one value for `{}`", parameter.name),
+                    false => format!("`{name}` needs the argument `{}`", parameter.name),
+                };
                 context.report(
                     INVALID
                         .error(site, message)

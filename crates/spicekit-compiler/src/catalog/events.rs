@@ -17,6 +17,13 @@ pub(super) const LISTENER: Code = Code {
         needs its listeners' beans, so those cannot inject that publisher.",
 };
 
+pub(super) const PUBLISHER: Code = Code {
+    id: "spice.events.publisher",
+    explanation: "`topic` provides the `Publisher` that calls the event's listeners. A second \
+        provider of it could be chosen instead, and they would never run. Remove it; a test can \
+        override the publisher.",
+};
+
 const FORM: Form = Form {
     code: &LISTENER,
     inputs: &[],
@@ -76,6 +83,29 @@ impl Catalog<'_> {
                     trigger: trigger.clone(),
                     method: method.clone(),
                 });
+            }
+        }
+    }
+
+    /// Refuses every other provider of a topic's publisher.
+    pub(super) fn check_publishers(&self) {
+        let beans = || self.model.beans.iter();
+        for topic in beans().filter(|bean| matches!(bean.facility, Some(Facility::Publisher(_)))) {
+            let rivals = beans().filter(|other| {
+                other.facility.is_none()
+                    && other.further_stack() == topic.further_stack()
+                    && other.ty().key == topic.ty().key
+            });
+            for rival in rivals {
+                let ty = &topic.ty().display;
+                let message =
+                    format!("`{ty}` comes from its topic, so nothing else can provide it");
+                self.context.report(
+                    PUBLISHER
+                        .error(&rival.declaration.site, message)
+                        .related(&topic.annotation, "the topic is declared here")
+                        .help("remove one of the two; a test can override the publisher"),
+                );
             }
         }
     }

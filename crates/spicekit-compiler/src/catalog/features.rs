@@ -32,13 +32,6 @@ impl<'a> Catalog<'a> {
                 found.values.texts("expose").map(str::to_owned).collect();
             exposed.sort();
             exposed.dedup();
-            if exposed.is_empty() {
-                self.context.report(
-                    MANAGEMENT
-                        .error(&found.site, "no endpoint is exposed")
-                        .help("list some, as in `expose = [health]`"),
-                );
-            }
             self.model.features.management = exposed;
         }
         self.model.features.logging = self.beside_entry(Kind::Logging).is_some();

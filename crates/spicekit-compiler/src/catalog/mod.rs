@@ -12,6 +12,7 @@ mod facilities;
 mod features;
 mod form_values;
 mod impls;
+mod inert_serde;
 mod injection;
 mod installed;
 mod interfaces;
@@ -64,6 +65,8 @@ pub(crate) const CODES: &[&Code] = &[
     &background::BACKGROUND,
     &caching::UNSAFE,
     &events::LISTENER,
+    &events::PUBLISHER,
+    &inert_serde::INERT,
     &facilities::NAME,
     &jobs::SCHEDULE,
     &jobs::SIGNATURE,
@@ -158,6 +161,7 @@ pub(crate) fn build<'a>(
                 context.report(warning);
             }
         }
+        catalog.check_publishers();
         catalog.connect_listeners();
         catalog.check_job_lock();
         catalog.add_generated_settings();

@@ -80,6 +80,7 @@ impl<'a> Catalog<'a> {
         self.injected.insert(item);
         let prefix = found.values.text("prefix")?;
         self.check_key(prefix, &found.site_of("prefix"))?;
+        self.check_serde_attributes(item, &fields.fields);
         let mut settings = Vec::new();
         for wanted in fields.fields.iter().map(Wanted::from) {
             let ty = self
@@ -312,6 +313,10 @@ impl<'a> Catalog<'a> {
     }
 
     fn is_clone(&self, item: ItemId, ty: &Type) -> bool {
+        self.derives(item, "Clone") || self.has_impl_named(ty, &["Clone"])
+    }
+
+    pub(super) fn derives(&self, item: ItemId, wanted: &str) -> bool {
         let program = self.context.program;
         let derives = program
             .item(item)
@@ -319,9 +324,7 @@ impl<'a> Catalog<'a> {
             .iter()
             .filter(|attribute| attribute.path.as_ident() == Some("derive"));
         let mut derived = derives.flat_map(|derive| &derive.arguments);
-        derived
-            .any(|name| matches!(&name.kind, ExprKind::Path(path) if path.last_name() == "Clone"))
-            || self.has_impl_named(ty, &["Clone"])
+        derived.any(|name| matches!(&name.kind, ExprKind::Path(path) if path.last_name() == wanted))
     }
 
     /// Adds the run time's own settings, and reports every clash.
