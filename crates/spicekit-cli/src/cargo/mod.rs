@@ -3,6 +3,7 @@
 pub(crate) mod cancellable;
 mod proof;
 mod supervision;
+mod test_targets;
 pub(crate) mod testing;
 mod time_limit;
 

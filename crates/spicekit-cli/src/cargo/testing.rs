@@ -9,7 +9,7 @@ use anyhow::Context;
 use spicekit_compiler::Selection;
 
 pub(crate) use super::time_limit::TimeLimit;
-use super::{judge, run, selection_options, workspace_command};
+use super::{judge, run, selection_options, test_targets, workspace_command};
 use crate::arguments::NetworkArguments;
 use crate::failure::{Failure, Outcome};
 use crate::shell::Shell;
@@ -43,6 +43,20 @@ impl Suite {
         let target = binary.map_or("--lib".to_owned(), |name| format!("--bin={name}"));
         suite.options.push(target);
         suite
+    }
+
+    /// The integration tests of a package by name, apart from those that cannot be listed.
+    pub(crate) fn of_test_targets(
+        package: &Selection,
+        network: NetworkArguments,
+    ) -> Outcome<Vec<(String, Self)>> {
+        let with_suite = |name: String| {
+            let mut suite = Self::new(package.clone(), network);
+            suite.options.push(format!("--test={name}"));
+            (name, suite)
+        };
+        let names = test_targets::listable(package)?;
+        Ok(names.into_iter().map(with_suite).collect())
     }
 
     pub(crate) fn compile(&self, shell: &Shell) -> Outcome {

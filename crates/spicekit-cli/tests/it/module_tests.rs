@@ -163,6 +163,47 @@ fn exactly_the_tests_of_a_module_and_its_dependencies_run() {
 }
 
 #[test]
+fn integration_tests_go_to_the_module_that_they_are_named_after() {
+    let project = Project::vacant("tested-outside");
+    let rest = r#"
+        [features]
+        slow = []
+        [[test]]
+        name = "scenario"
+        harness = false
+        [[test]]
+        name = "soak"
+        required-features = ["slow"]
+        [workspace]
+    "#;
+    write_package(&project, ".", "tested-outside", rest);
+    let library = "pub mod orders { spicekit::module! {} #[test] fn inside() {} }
+        pub mod stock { spicekit::module! {} }";
+    project.write("src/lib.rs", library);
+    project.write("tests/orders.rs", "#[test] fn by_file() {}");
+    project.write("tests/stock.rs", "mod orders { #[test] fn of_stock() {} }");
+    let suite = "mod orders { #[test] fn by_module() {} }
+        mod orders_archive { #[test] fn of_nobody() {} }";
+    project.write("tests/it/main.rs", suite);
+    project.write("tests/scenario.rs", "fn main() { panic!() }");
+    project.write("tests/soak.rs", "mod orders { #[test] fn slow() {} }");
+    expect![[r#"
+        $ spice test --module tested_outside::orders
+        Testing tested_outside::orders (1 test)
+        test orders::inside ... ok
+        Testing tested_outside::orders (1 test in `it`)
+        test orders::by_module ... ok
+        Testing tested_outside::orders (1 test in `orders`)
+        test by_file ... ok
+        [0]
+    "#]]
+    .assert_eq(&outline(
+        &project,
+        &["test --module tested_outside::orders"],
+    ));
+}
+
+#[test]
 fn a_count_or_a_timeout_of_zero_is_refused() {
     let project = Project::vacant("nothing");
     let lines = ["test --count 0", "test --timeout 0s", "test --timeout soon"];

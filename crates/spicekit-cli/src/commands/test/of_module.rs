@@ -3,6 +3,7 @@
 //! A test binary filters by substring, which cannot tell `orders` from `orders_archive`, from
 //! `other::orders` or from a module nested in it. So each crate's tests are listed, each test goes
 //! to the longest root above it, and those of the wanted modules are run by their exact names.
+//! Integration tests are placed as if their crate were the module's.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -33,6 +34,7 @@ pub(super) fn runs(
     let focused = graphs::focus(&graph, id)?;
     let packages = testing::local_packages(shell, selection, network)?;
     let mut crates = BTreeMap::new();
+    let mut test_targets = BTreeMap::new();
     let mut runs = Vec::new();
     for module in &focused.modules {
         let package = &module.site.file.package;
@@ -51,16 +53,33 @@ pub(super) fn runs(
                 place.insert((suite, names))
             }
         };
-        let chosen: Vec<&String> = (names.iter())
-            .filter(|name| filter.is_none_or(|filter| name.contains(filter)))
-            .filter(|name| owns(&graph, module, name))
-            .collect();
-        let mut announcement = Some(format!("{} ({})", module.id, count(chosen.len(), "test")));
-        runs.extend(batches(&chosen).into_iter().map(|filters| Run {
-            announcement: announcement.take(),
-            suite: suite.clone(),
-            filters,
-        }));
+        let targets = match test_targets.entry(package) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let list =
+                    |(target, suite): (String, Suite)| Ok((target, suite.list(shell)?, suite));
+                let targets = Suite::of_test_targets(of_package, network)?.into_iter();
+                place.insert(targets.map(list).collect::<Outcome<Vec<_>>>()?)
+            }
+        };
+        let integration =
+            (targets.iter()).map(|(target, names, suite)| (Some(target.as_str()), names, suite));
+        for (target, names, suite) in std::iter::once((None, &*names, &*suite)).chain(integration) {
+            let chosen: Vec<&String> = (names.iter())
+                .filter(|name| filter.is_none_or(|filter| name.contains(filter)))
+                .filter(|name| owns(&graph, module, target, name))
+                .collect();
+            let within = target
+                .map(|name| format!(" in `{name}`"))
+                .unwrap_or_default();
+            let tests = count(chosen.len(), "test");
+            let mut announcement = Some(format!("{} ({tests}{within})", module.id));
+            runs.extend(batches(&chosen).into_iter().map(|filters| Run {
+                announcement: announcement.take(),
+                suite: suite.clone(),
+                filters,
+            }));
+        }
     }
     if runs.is_empty() {
         let message = format!("`{id}` and its dependencies have no test");
@@ -72,21 +91,30 @@ pub(super) fn runs(
     Ok(runs)
 }
 
-/// Whether a test of the module's crate is the module's. Analysis does not see `#[cfg(test)]`
-/// modules, so this goes by the roots and not by the members.
-fn owns(graph: &ModuleGraph, module: &Module, test: &str) -> bool {
+/// Whether a test of the module's crate, or of this test target of its package, is the module's.
+/// Analysis does not see `#[cfg(test)]` modules, so this goes by the roots and not by the members.
+fn owns(graph: &ModuleGraph, module: &Module, target: Option<&str>, test: &str) -> bool {
+    let rivals = || {
+        graph.modules.iter().filter(|other| match target {
+            None => graphs::is_in_same_crate(module, other),
+            Some(_) => module.site.file.package == other.site.file.package,
+        })
+    };
     // A test's name lacks the crate's, and ends with a function, which may be named as a module is.
     let mut place = segments(test);
     place.pop();
+    // `tests/orders.rs` stands for `orders`, whereas `tests/it/main.rs` stands for the crate.
+    let target = target.map(|name| name.replace('-', "_"));
+    if let Some(target) = target.as_deref()
+        && rivals().any(|other| segments(&other.id).get(1) == Some(&target))
+    {
+        place.insert(0, target);
+    }
     let depth = |candidate: &Module| {
         let root = &segments(&candidate.id)[1..];
         place.starts_with(root).then_some(root.len())
     };
-    depth(module).is_some_and(|own| {
-        (graph.modules.iter())
-            .filter(|other| graphs::is_in_same_crate(module, other))
-            .all(|other| depth(other) <= Some(own))
-    })
+    depth(module).is_some_and(|own| rivals().all(|other| depth(other) <= Some(own)))
 }
 
 fn segments(path: &str) -> Vec<&str> {
