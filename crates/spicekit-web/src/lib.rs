@@ -29,6 +29,7 @@ mod json;
 mod listener;
 mod management;
 mod middleware;
+mod middleware_start;
 mod mounting;
 mod observation;
 mod path;

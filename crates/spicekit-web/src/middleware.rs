@@ -17,7 +17,7 @@ use axum::{
 use futures_util::{FutureExt, future::BoxFuture};
 use tower::{Layer, Service, ServiceExt};
 
-use crate::{Problem, security::AddressCheck};
+use crate::{Problem, middleware_start::Start, security::AddressCheck};
 
 pub(crate) type BoxedResponding = BoxFuture<'static, Result<Response, Infallible>>;
 
@@ -40,6 +40,7 @@ pub(crate) type BoxedResponding = BoxFuture<'static, Result<Response, Infallible
 pub struct Middleware {
     wrap: Box<dyn Fn(Inner) -> Inner + Send + Sync>,
     pub(crate) address_checks: Vec<AddressCheck>,
+    pub(crate) starts: Vec<Start>,
 }
 
 impl Middleware {
@@ -69,6 +70,7 @@ impl Middleware {
         Self {
             wrap,
             address_checks: Vec::new(),
+            starts: Vec::new(),
         }
     }
 

@@ -87,6 +87,7 @@ impl Server {
             bound: listener.bound(),
         };
         if !is_unused {
+            crate::middleware_start::register(assembly, &self.middleware);
             assembly.service("http", listener);
         }
         if let Some((address, routes)) = plan.separate {

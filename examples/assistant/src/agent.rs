@@ -20,7 +20,7 @@ const INSTRUCTIONS: &str = "You help with the files in one folder, the workspace
     Look at them with your tools before you answer.";
 
 spicekit::stack! {
-    /// Both model APIs, aimed at a local llama.cpp, the journal, MCP, and the settings for bearer tokens.
+    /// Both model APIs, aimed at a local llama.cpp, the journal, MCP, and bearer tokens for `serve`.
     pub Ai {
         install spicekit_anthropic {
             defaults(base_url = "http://127.0.0.1:8081", model = "local");
@@ -30,8 +30,9 @@ spicekit::stack! {
         install spicekit_openai {
             defaults(base_url = "http://127.0.0.1:8081/v1", model = "local");
         }
-        // Not the whole package, which would want an issuer even for `ask`. See `http::sign_in`.
-        install spicekit_oidc::OidcSettings;
+        install spicekit_oidc {
+            defaults(only_when_serving);
+        }
     }
 }
 

@@ -17,7 +17,6 @@ use spicekit::{
 };
 
 use crate::{
-    http::sign_in::SignIn,
     settings::AssistantSettings,
     terminal::{Session, Stop, archive::Archive},
 };
@@ -137,7 +136,6 @@ pub struct Commands {
     agent: Agent,
     archive: Arc<Archive>,
     settings: Arc<AssistantSettings>,
-    sign_in: Arc<SignIn>,
 }
 
 impl Commands {
@@ -202,7 +200,6 @@ impl Commands {
             Task::Runs { limit } => archive.list(limit).await?,
             Task::Show { run } => archive.show(archive.find(run.as_deref()).await?).await?,
             Task::Serve => {
-                self.sign_in.open(host.cancellation()).await?;
                 host.serve().await;
                 self.agent.park().await;
             }

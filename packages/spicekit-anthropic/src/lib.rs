@@ -27,7 +27,9 @@ mod settings;
 pub use model::{AnthropicModel, AnthropicModels, anthropic_model, anthropic_models};
 pub use settings::AnthropicSettings;
 use spicekit::stack::{Argument, Form, FormSettings, Package, Provides, Reference, ValueKind};
-pub use spicekit_model_http::{ModelSettings, NamedModels, ProviderSettings, SetupError};
+pub use spicekit_model_http::{
+    ExtraBody, ModelSettings, NamedModels, ProviderSettings, SetupError,
+};
 
 /// The manifest.
 pub const PACKAGE: Package = Package {
@@ -82,6 +84,16 @@ pub const PACKAGE: Package = Package {
                 Argument {
                     name: "max_output_tokens",
                     kind: ValueKind::Integer,
+                    ..Argument::DEFAULT
+                },
+                Argument {
+                    name: "temperature",
+                    about: "A number in quotes, such as \"0.2\".",
+                    ..Argument::DEFAULT
+                },
+                Argument {
+                    name: "top_p",
+                    about: "A number in quotes, such as \"0.9\".",
                     ..Argument::DEFAULT
                 },
             ],

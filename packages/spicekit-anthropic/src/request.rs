@@ -21,11 +21,9 @@ pub(crate) static API: Api = Api {
 pub(crate) const PROVIDER: &str = "anthropic";
 
 pub(crate) fn body(client: &Client, request: &ModelRequest<'_>) -> Value {
-    let mut body = json!({
-        "model": client.model(),
-        "max_tokens": client.max_output_tokens(request),
-        "stream": true,
-    });
+    let mut body = client.base_body();
+    body["max_tokens"] = client.max_output_tokens(request).into();
+    body["stream"] = true.into();
     body["messages"] = messages(request.messages).into();
     let is_anthropic = client.host() == "api.anthropic.com";
     if !request.tools.is_empty() {
@@ -41,7 +39,7 @@ pub(crate) fn body(client: &Client, request: &ModelRequest<'_>) -> Value {
     // Other servers may ignore `output_config`.
     let system = instructions(request, is_anthropic && enforced.is_some());
     if let Some(schema) = enforced {
-        body["output_config"] = json!({ "format": { "type": "json_schema", "schema": schema } });
+        body["output_config"]["format"] = json!({ "type": "json_schema", "schema": schema });
     }
     if !system.trim().is_empty() {
         body["system"] = system.into();

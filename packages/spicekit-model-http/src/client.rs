@@ -8,7 +8,7 @@ use std::{
 
 use futures_util::{StreamExt, stream};
 use reqwest::{Response, header::CONTENT_TYPE};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use spicekit::agent::{ModelError, ModelErrorKind as Kind, ModelRequest, ModelResponse};
 use sse_stream::SseByteStream;
 use tokio::time::{Instant, sleep, timeout};
@@ -29,20 +29,34 @@ pub struct Client {
     connection: Connection,
     model: String,
     max_output_tokens: Option<u64>,
+    members: Map<String, Value>,
 }
 
 impl Client {
-    pub(crate) fn new(connection: Connection, model: &str, max_output_tokens: Option<u64>) -> Self {
+    pub(crate) fn new(
+        connection: Connection,
+        model: &str,
+        max_output_tokens: Option<u64>,
+        members: Map<String, Value>,
+    ) -> Self {
         Self {
             connection,
             model: model.into(),
             max_output_tokens,
+            members,
         }
     }
 
     /// What the server calls the model.
     pub fn model(&self) -> &str {
         &self.model
+    }
+
+    /// The object that a request starts from: the model's id, and what the settings add.
+    pub fn base_body(&self) -> Value {
+        let mut body = self.members.clone();
+        body.insert("model".into(), self.model.as_str().into());
+        body.into()
     }
 
     /// The server's host.

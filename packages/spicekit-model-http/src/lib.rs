@@ -17,6 +17,7 @@ mod retry;
 mod schemas;
 mod selection;
 mod settings;
+mod tuning;
 
 pub use answer::{Answer, Decoder, Deltas, MOST_PIECES, parse_event, too_many_pieces};
 pub use client::Client;
@@ -25,4 +26,4 @@ pub use failure::reported_error;
 pub use history::{Piece, SentCall, Turn, portable_name, turns};
 pub use schemas::{instructions, without_root_choice};
 pub use selection::{NamedModels, Selection};
-pub use settings::{ModelSettings, ProviderSettings, SetupError, Transport};
+pub use settings::{ExtraBody, ModelSettings, ProviderSettings, SetupError, Transport};

@@ -5,11 +5,13 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use serde_json::{Map, Value};
 use spicekit::Secret;
 
 use crate::{
     Api, Client, ModelSettings, ProviderSettings, SetupError, Transport,
     connection::{Connection, Server},
+    tuning,
 };
 
 /// A package's settings, whose documentation describes the fields.
@@ -21,6 +23,9 @@ pub struct Selection<'a> {
     pub model: Option<&'a str>,
     pub api_key: Option<&'a Secret<String>>,
     pub max_output_tokens: Option<u64>,
+    pub temperature: Option<f64>,
+    pub top_p: Option<f64>,
+    pub extra_body: &'a Map<String, Value>,
     pub providers: &'a BTreeMap<String, ProviderSettings>,
     pub api_keys: &'a BTreeMap<String, Secret<String>>,
     pub models: &'a BTreeMap<String, ModelSettings>,
@@ -70,12 +75,18 @@ impl Selection<'_> {
                 return Err(self.api.fault("api-keys", fault));
             }
         }
+        let members = tuning::members(self, model)?;
         let server = match &model.provider {
             Some(name) => self.provider(name)?,
             None => self.default_server()?,
         };
         let connection = Connection::new(self.api, &server, transport)?;
-        Ok(Client::new(connection, &model.id, max_output_tokens))
+        Ok(Client::new(
+            connection,
+            &model.id,
+            max_output_tokens,
+            members,
+        ))
     }
 
     fn default_server(&self) -> Result<Server<'_>, SetupError> {

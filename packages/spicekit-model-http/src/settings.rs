@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde_json::{Map, Value};
 use spicekit::Cause;
+
+/// Members for the JSON of a request, under the names that the server knows.
+pub type ExtraBody = Map<String, Value>;
 
 /// A server, as the form `provider` declares it.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -31,6 +35,13 @@ pub struct ModelSettings {
     pub provider: Option<String>,
     /// The most tokens of one answer, in place of the package's setting.
     pub max_output_tokens: Option<u64>,
+    /// Its temperature, in place of the package's setting.
+    pub temperature: Option<f64>,
+    /// Its `top_p`, in place of the package's setting.
+    pub top_p: Option<f64>,
+    /// Further members of its requests. Each replaces the package's member of that name.
+    #[serde(default)]
+    pub extra_body: ExtraBody,
 }
 
 impl ModelSettings {

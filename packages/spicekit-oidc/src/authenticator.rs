@@ -2,7 +2,7 @@
 
 use std::{fmt, net::SocketAddr, sync::Arc};
 
-use spicekit::{CancellationToken, on_start, service, web::Principal};
+use spicekit::{CancellationToken, Cause, on_start, service, web::Principal};
 
 use crate::{
     OidcSettings, SetupError, TokenError, development::Development, keys::KeyCache,
@@ -11,6 +11,12 @@ use crate::{
 
 /// Checks bearer tokens. Inject it for those that come another way than in `Authorization`.
 pub struct Authenticator {
+    /// A fault is kept only with `only_when_serving`.
+    setup: Result<Setup, Arc<SetupError>>,
+    only_when_serving: bool,
+}
+
+struct Setup {
     verifier: Verifier,
     development: Option<Development>,
 }
@@ -22,7 +28,74 @@ impl Authenticator {
     /// # Errors
     ///
     /// There is neither an issuer nor development mode, or the settings are not safe to run with.
+    /// With `oidc.only-when-serving`, that error waits until the listener is to open.
     pub fn new(settings: &OidcSettings) -> Result<Self, SetupError> {
+        let setup = match Setup::new(settings) {
+            Err(fault) if !settings.only_when_serving => return Err(fault),
+            setup => setup.map_err(Arc::new),
+        };
+        Ok(Self {
+            setup,
+            only_when_serving: settings.only_when_serving,
+        })
+    }
+
+    /// Begins to refresh the keys, or to give development tokens. It does not wait for the provider.
+    /// With `oidc.only-when-serving` it does nothing, and the middleware begins both.
+    ///
+    /// # Errors
+    ///
+    /// The port for development tokens cannot be bound.
+    #[on_start]
+    pub async fn start(&self, stopping: CancellationToken) -> Result<(), SetupError> {
+        match &self.setup {
+            Ok(setup) if !self.only_when_serving => setup.start(stopping).await,
+            _ => Ok(()),
+        }
+    }
+
+    /// Does what `only_when_serving` has put off.
+    pub(crate) async fn start_serving(&self, stopping: CancellationToken) -> Result<(), Cause> {
+        let setup = self.setup.as_ref().map_err(Arc::clone)?;
+        Ok(setup.start(stopping).await?)
+    }
+
+    pub(crate) fn waits_for_serving(&self) -> bool {
+        self.only_when_serving
+    }
+
+    fn development(&self) -> Option<&Development> {
+        self.setup.as_ref().ok()?.development.as_ref()
+    }
+
+    /// The caller whom a token names. The token is given without `Bearer `.
+    ///
+    /// # Errors
+    ///
+    /// The token is not valid, or there are no keys to check it with.
+    pub async fn authenticate(&self, token: impl AsRef<[u8]>) -> Result<Principal, TokenError> {
+        let setup = self.setup.as_ref().map_err(|_| TokenError::NoKeys)?;
+        setup.verifier.verify(token.as_ref()).await
+    }
+
+    /// In development mode, a token for this caller. It has the development issuer.
+    pub fn development_token(&self, principal: &Principal) -> Option<String> {
+        Some(self.development()?.signer.token(principal))
+    }
+
+    /// In development mode and once started, the URL that gives tokens.
+    pub fn development_url(&self) -> Option<&str> {
+        self.development()?.url.get().map(String::as_str)
+    }
+
+    pub(crate) fn check_http_address(&self, address: SocketAddr) -> Result<(), SetupError> {
+        self.development()
+            .map_or(Ok(()), |development| development.serve_beside(address))
+    }
+}
+
+impl Setup {
+    fn new(settings: &OidcSettings) -> Result<Self, SetupError> {
         // Keys without an issuer are a production set-up with a gap, and not a wish for development.
         let has_keys = settings.jwks_url.is_some() || settings.jwks_file.is_some();
         let (development, verifier) = match settings.issuer.as_deref() {
@@ -51,13 +124,7 @@ impl Authenticator {
         })
     }
 
-    /// Begins to refresh the keys, or to give development tokens. It does not wait for the provider.
-    ///
-    /// # Errors
-    ///
-    /// The port for development tokens cannot be bound.
-    #[on_start]
-    pub async fn start(&self, stopping: CancellationToken) -> Result<(), SetupError> {
+    async fn start(&self, stopping: CancellationToken) -> Result<(), SetupError> {
         if let Some(development) = &self.development {
             return development.start(stopping).await;
         }
@@ -67,36 +134,13 @@ impl Authenticator {
         }));
         Ok(())
     }
-
-    /// The caller whom a token names. The token is given without `Bearer `.
-    ///
-    /// # Errors
-    ///
-    /// The token is not valid, or there are no keys to check it with.
-    pub async fn authenticate(&self, token: impl AsRef<[u8]>) -> Result<Principal, TokenError> {
-        self.verifier.verify(token.as_ref()).await
-    }
-
-    /// In development mode, a token for this caller. It has the development issuer.
-    pub fn development_token(&self, principal: &Principal) -> Option<String> {
-        Some(self.development.as_ref()?.signer.token(principal))
-    }
-
-    /// In development mode and once started, the URL that gives tokens.
-    pub fn development_url(&self) -> Option<&str> {
-        self.development.as_ref()?.url.get().map(String::as_str)
-    }
-
-    pub(crate) fn check_http_address(&self, address: SocketAddr) -> Result<(), SetupError> {
-        (self.development.as_ref()).map_or(Ok(()), |development| development.serve_beside(address))
-    }
 }
 
 impl fmt::Debug for Authenticator {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
             .debug_struct("Authenticator")
-            .field("development", &self.development.is_some())
+            .field("development", &self.development().is_some())
             .finish_non_exhaustive()
     }
 }

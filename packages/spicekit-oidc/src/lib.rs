@@ -30,12 +30,23 @@ pub use authenticator::Authenticator;
 pub use error::{SetupError, TokenError};
 pub use middleware::oidc_authentication;
 pub use settings::OidcSettings;
-use spicekit::stack::{Package, Provides};
+use spicekit::stack::{Argument, Form, Package, Provides, ValueKind};
 
 /// The manifest.
 pub const PACKAGE: Package = Package {
     id: "oidc",
     version: "0.1.0",
     provides: &[Provides::Service("bearer-authentication")],
+    forms: &[Form {
+        name: "defaults",
+        about: "The defaults of the package's settings.",
+        arguments: &[Argument {
+            name: "only_when_serving",
+            about: "For a runner: needs no issuer and fetches no key unless it serves.",
+            kind: ValueKind::Flag,
+            ..Argument::DEFAULT
+        }],
+        ..Form::DEFAULT
+    }],
     ..Package::DEFAULT
 };

@@ -21,7 +21,8 @@ use crate::{Authenticator, TokenError};
 #[bean(qualifier = "oidc", order = -100)]
 pub fn oidc_authentication(authenticator: Arc<Authenticator>) -> Middleware {
     let for_address = Arc::clone(&authenticator);
-    Middleware::from_fn(move |mut request, next| {
+    let for_start = Arc::clone(&authenticator);
+    let middleware = Middleware::from_fn(move |mut request, next| {
         let authenticator = Arc::clone(&authenticator);
         async move {
             hide_credentials(request.headers_mut());
@@ -32,7 +33,14 @@ pub fn oidc_authentication(authenticator: Arc<Authenticator>) -> Middleware {
             Ok::<_, Problem>(next.run(request).await)
         }
     })
-    .with_address_check(move |address| Ok(for_address.check_http_address(address)?))
+    .with_address_check(move |address| Ok(for_address.check_http_address(address)?));
+    if !for_start.waits_for_serving() {
+        return middleware;
+    }
+    middleware.with_start(move |stopping| {
+        let authenticator = Arc::clone(&for_start);
+        async move { authenticator.start_serving(stopping).await }
+    })
 }
 
 /// Keeps them out of the `Debug` output of the request, which other layers may log.

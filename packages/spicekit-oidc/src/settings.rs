@@ -38,6 +38,9 @@ pub struct OidcSettings {
     /// How long a fetch of the keys may take, with discovery.
     #[setting(default = "5s")]
     pub fetch_timeout: Duration,
+    /// Fetches keys, and fails over a fault in these settings, only when the listener is to open.
+    #[setting(default = false)]
+    pub only_when_serving: bool,
     /// Without an issuer, gives any token to anyone on this machine. Never for production.
     #[setting(default = false)]
     pub development: bool,
@@ -59,6 +62,7 @@ impl Default for OidcSettings {
             refresh_interval: Duration::from_mins(5),
             refetch_cooldown: Duration::from_secs(10),
             fetch_timeout: Duration::from_secs(5),
+            only_when_serving: false,
             development: false,
             development_port: None,
         }

@@ -26,11 +26,9 @@ pub(crate) fn provider(client: &Client) -> String {
 }
 
 pub(crate) fn body(client: &Client, request: &ModelRequest<'_>) -> Value {
-    let mut body = json!({
-        "model": client.model(),
-        "stream": true,
-        "stream_options": { "include_usage": true },
-    });
+    let mut body = client.base_body();
+    body["stream"] = true.into();
+    body["stream_options"] = json!({ "include_usage": true });
     let is_openai = is_openai(client.host());
     // OpenAI takes only an object's schema. Other servers hold the whole reply to the schema, so
     // that the model cannot call a tool, and some never show it to the model.

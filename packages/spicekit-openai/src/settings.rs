@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use spicekit::{Secret, config};
-use spicekit_model_http::{ModelSettings, ProviderSettings, Selection, Transport};
+use spicekit_model_http::{ExtraBody, ModelSettings, ProviderSettings, Selection, Transport};
 
 use crate::request::API;
 
@@ -20,6 +20,13 @@ pub struct OpenAiSettings {
     pub api_key: Option<Secret<String>>,
     /// The most tokens of one answer.
     pub max_output_tokens: Option<u64>,
+    /// How random the answers are, from 0 up. Without it, the server decides.
+    pub temperature: Option<f64>,
+    /// The share of the probability that tokens are drawn from. Without it, the server decides.
+    pub top_p: Option<f64>,
+    /// Further members of each request's JSON, as the server names them.
+    #[setting(default)]
+    pub extra_body: ExtraBody,
     /// Servers by name, as the form `provider` declares them.
     #[setting(default)]
     pub providers: BTreeMap<String, ProviderSettings>,
@@ -56,6 +63,9 @@ impl Default for OpenAiSettings {
             model: None,
             api_key: None,
             max_output_tokens: None,
+            temperature: None,
+            top_p: None,
+            extra_body: ExtraBody::new(),
             providers: BTreeMap::new(),
             api_keys: BTreeMap::new(),
             models: BTreeMap::new(),
@@ -77,6 +87,9 @@ impl OpenAiSettings {
             model: self.model.as_deref(),
             api_key: self.api_key.as_ref(),
             max_output_tokens: self.max_output_tokens,
+            temperature: self.temperature,
+            top_p: self.top_p,
+            extra_body: &self.extra_body,
             providers: &self.providers,
             api_keys: &self.api_keys,
             models: &self.models,

@@ -2,7 +2,6 @@
 
 pub mod approvals;
 pub mod runs;
-pub mod sign_in;
 
 use spicekit::{
     agent::{Agent, Failure, Owner, RunError, RunErrorKind, RunId},

@@ -31,8 +31,8 @@ async fn from_ai_definition(beans: &mut Components, assembly: &mut Assembly) -> 
     super::sources::spicekit_anthropic_model::anthropic_model(beans, assembly);
     super::sources::spicekit_journal_package::journal_extension(beans, assembly);
     super::sources::spicekit_mcp_beans::mcp_connections(beans, assembly)?;
-    super::sources::http_sign_in::sign_in(beans, assembly);
-    super::sources::http_sign_in::authentication(beans, assembly);
+    super::sources::spicekit_oidc_authenticator::oidc_authenticator(beans, assembly)?;
+    super::sources::spicekit_oidc_middleware::oidc_authentication(beans, assembly);
     super::sources::spicekit_openai_model::openai_model(beans, assembly);
     super::sources::agent::model(beans, assembly).await?;
     super::sources::agent::ai_address(beans, assembly);

@@ -11,14 +11,14 @@ use crate::spicegen::Components;
 pub(super) fn mark(beans: &Components) {
     pin(&beans.ai_runtime);
     pin(&beans.approval_controller);
-    pin(&beans.authentication);
     pin(&beans.commands);
+    pin(&beans.oidc_authentication);
     pin(&beans.run_controller);
     from_ai_definition(beans);
 }
 
 fn from_ai_definition(beans: &Components) {
-    needs! { beans.commands => agent, archive, assistant_settings, sign_in }
+    needs! { beans.commands => agent, archive, assistant_settings }
     needs! { beans.archive => agent, journal, workspace }
     needs! { beans.run_controller => agent, assistant_settings }
     needs! { beans.approval_controller => agent }
@@ -46,8 +46,8 @@ fn from_ai_definition(beans: &Components) {
     needs! { beans.ai_mcp_installed => ai_address, ai_definition }
     needs! { beans.model => anthropic_model, assistant_settings, openai_model }
     needs! { beans.openai_model => open_ai_settings }
-    needs! { beans.authentication => sign_in }
-    needs! { beans.sign_in => oidc_settings }
+    needs! { beans.oidc_authentication => oidc_authenticator }
+    needs! { beans.oidc_authenticator => oidc_settings }
     needs! { beans.resource => mcp_connections }
     needs! { beans.mcp_connections => servers }
     needs! { beans.journal_extension => journal }

@@ -8,11 +8,10 @@ spicekit::wiring::guard! {
     version 1;
     manifest "Cargo.toml" "283c9933ad9dfc7c";
     crate "src/lib.rs" {
-        "agent.rs" "15b7ccf07f13fc5f";
-        "cli.rs" "9e1011974cb8e48d";
+        "agent.rs" "182c730a078f6626";
+        "cli.rs" "1dd3fbff5b8cf13c";
         "http/approvals.rs" "1e88ddbdddda6e9c";
         "http/runs.rs" "cca81a914ef0ad60";
-        "http/sign_in.rs" "c7f04d705b947150";
         "journal.rs" "aff2cf04bfa9731d";
         "settings.rs" "3df01c6a33a24f97";
         "terminal/archive.rs" "3ebba3e3e4ace623";

@@ -15,8 +15,6 @@ impl Key<0x4ff1c8ba> for crate::http::approvals::ApprovalController {}
 const _: fn() = one::<crate::http::approvals::ApprovalController, _>;
 impl Key<0xd6d81c3e> for crate::http::runs::RunController {}
 const _: fn() = one::<crate::http::runs::RunController, _>;
-impl Key<0x5d5ffcfe> for crate::http::sign_in::SignIn {}
-const _: fn() = one::<crate::http::sign_in::SignIn, _>;
 impl Key<0x593cfd25> for crate::journal::JournalFolder {}
 const _: fn() = one::<crate::journal::JournalFolder, _>;
 impl Key<0xe6fa8e93> for crate::settings::AssistantSettings {}
@@ -71,6 +69,8 @@ impl Key<0x87721df7> for spicekit_mcp::McpServers {}
 const _: fn() = one::<spicekit_mcp::McpServers, _>;
 impl Key<0xcc4af8d5> for spicekit_mcp::McpTools {}
 const _: fn() = one::<spicekit_mcp::McpTools, _>;
+impl Key<0xc3a53fdb> for spicekit_oidc::Authenticator {}
+const _: fn() = one::<spicekit_oidc::Authenticator, _>;
 impl Key<0x53e7420b> for spicekit_oidc::OidcSettings {}
 const _: fn() = one::<spicekit_oidc::OidcSettings, _>;
 impl Key<0x4f50f12d> for spicekit_openai::OpenAiModel {}

@@ -15,17 +15,17 @@ const AI_STACK: wiring::StackLiteral = wiring::StackLiteral {
     id: "Ai",
     owner: "assistant::agent",
     digest: wiring::Digest::literal(
-        "33f10cf0e9012a2ca79b03729dbdb6dc93ebbfad4c8377d6f497836590d71d18",
+        "af67cc4e007c0173cbf34727e684662bf8928073e5f6e290f21bc3b2cbe9ab7b",
     ),
     installations: &[
         wiring::InstallationLiteral {
             id: "anthropic",
             version: "0.1.0",
             package_digest: wiring::Digest::literal(
-                "85a97dd00c67113661b29daa29d230584e7e7eca0fb21b3a5278305d2a4f1c98",
+                "2ca3d1a9454307f96ba6e7b7ea1539a50559a992c597d8e724a192f364e08496",
             ),
             digest: wiring::Digest::literal(
-                "fe1046362056a920ef5f812cb6fb1f51dc90d1c11a55e994288ee8ab61e89d20",
+                "8bad54cbe3de4666f86e03a699f04845ad2061413a692877bbcb9768770f8d2e",
             ),
             contracts: &[("model", "1.0.0")],
             forms: &[wiring::FormLiteral {
@@ -67,13 +67,31 @@ const AI_STACK: wiring::StackLiteral = wiring::StackLiteral {
             ..wiring::InstallationLiteral::DEFAULT
         },
         wiring::InstallationLiteral {
+            id: "oidc",
+            version: "0.1.0",
+            package_digest: wiring::Digest::literal(
+                "b7b9149ba435f7aabf3b5f7cb7d8d69e6eaed86d05fea7e1450484b4ff0d97a4",
+            ),
+            digest: wiring::Digest::literal(
+                "c51806c023cd22ba84f79feffc9fdaf9cd41f1dd096a837366193817205f3615",
+            ),
+            services: &["bearer-authentication"],
+            forms: &[wiring::FormLiteral {
+                form: "defaults",
+                name: None,
+                arguments: &[("only_when_serving", wiring::Literal::Flag(true))],
+                ..wiring::FormLiteral::DEFAULT
+            }],
+            ..wiring::InstallationLiteral::DEFAULT
+        },
+        wiring::InstallationLiteral {
             id: "openai",
             version: "0.1.0",
             package_digest: wiring::Digest::literal(
-                "95072cb9839ea993eb23a4774b0643db6eff39e7c6a145999879c84fdaade5bd",
+                "5d4afa3e089ec09a36f948e7ba8d5606575a7f25ffac2d9b17740615f599e165",
             ),
             digest: wiring::Digest::literal(
-                "bdecc9b451065fe932d2dac0698b37c3d9f1edd6e3b09c97f74f472ac0742a1c",
+                "9c48dc81f6da258fe91bfb23383bec297e31ea8031b42221af5a385a39d60223",
             ),
             contracts: &[("model", "1.0.0")],
             forms: &[wiring::FormLiteral {
@@ -85,18 +103,6 @@ const AI_STACK: wiring::StackLiteral = wiring::StackLiteral {
                 ],
                 ..wiring::FormLiteral::DEFAULT
             }],
-            ..wiring::InstallationLiteral::DEFAULT
-        },
-        wiring::InstallationLiteral {
-            id: "spicekit_oidc::settings::OidcSettings",
-            version: "0.1.0",
-            legacy: true,
-            package_digest: wiring::Digest::literal(
-                "d3be2e8630d1107205cda97d38f8795721563903e6918199b88ae0100d87a3d9",
-            ),
-            digest: wiring::Digest::literal(
-                "a0d7eb67abb9f7fa0e94b1892c3f391f64de2c5de1e37921680cab14c36940a8",
-            ),
             ..wiring::InstallationLiteral::DEFAULT
         },
     ],
@@ -119,6 +125,11 @@ const _: () = assert!(
 );
 
 const _: () = assert!(
+    matches!(spicekit_oidc::PACKAGE.version.as_bytes(), b"0.1.0"),
+    "`oidc` is no longer at 0.1.0: run `spice generate`",
+);
+
+const _: () = assert!(
     matches!(spicekit_openai::PACKAGE.version.as_bytes(), b"0.1.0"),
     "`openai` is no longer at 0.1.0: run `spice generate`",
 );
@@ -127,6 +138,7 @@ pub(super) fn ai_stack() -> Result<Arc<spicekit::stack::Definition>, Cause> {
     AI_STACK.check(&spicekit_anthropic::PACKAGE)?;
     AI_STACK.check(&spicekit_journal::PACKAGE)?;
     AI_STACK.check(&spicekit_mcp::PACKAGE)?;
+    AI_STACK.check(&spicekit_oidc::PACKAGE)?;
     AI_STACK.check(&spicekit_openai::PACKAGE)?;
     Ok(AI_STACK.definition())
 }

@@ -27,6 +27,27 @@ async fn the_answer_goes_to_stdout_and_progress_to_stderr() {
 }
 
 #[tokio::test]
+async fn sampling_and_further_members_go_from_the_settings_to_the_model() {
+    let (folder, mock) = (Folder::new(), Mock::start([text("Yes.")]).await);
+    // The temperature is quoted, as a form gives it.
+    let settings = [
+        ("SPICE_OPENAI_TOP_P", "0.9"),
+        ("SPICE_OPENAI_EXTRA_BODY", r#"{ top_k = 7, stop = ["1"] }"#),
+        (
+            "SPICE_OPENAI_MODELS",
+            r#"{ local = { id = "m", temperature = "0.2", extra-body = { min_p = 0.1 } } }"#,
+        ),
+    ];
+    let finished = run(assistant(&folder, &mock.url)
+        .envs(settings)
+        .args(["ask", "Well?"]))
+    .await;
+    assert_eq!(finished.code, Some(0), "{finished:?}");
+    let sent = ["temperature", "top_p", "top_k", "stop", "min_p"].map(|name| mock.member(name));
+    assert_eq!(json!(sent), json!([0.2, 0.9, 7, ["1"], 0.1]));
+}
+
+#[tokio::test]
 async fn a_change_is_denied_without_a_terminal_unless_yes_is_given() {
     let folder = Folder::new().with("typed.txt", "y\n");
     let write = call("write_file", json!({"path": "new.txt", "content": "hello"}));
@@ -175,7 +196,7 @@ async fn mistakes_are_named() {
         ERROR assistant: invalid setting `assistant.provider` (--set): expected one of `openai`, `anthropic`
 
         ["serve"] gives Some(1)
-        error: `oidc.issuer` is required: set SPICE_OIDC_ISSUER to the provider's URL, or, on your own machine, SPICE_OIDC_DEVELOPMENT=true
+        ERROR assistant: start failed bean=middleware cause="`oidc.issuer` is required: set SPICE_OIDC_ISSUER to the provider's URL, or, on your own machine, SPICE_OIDC_DEVELOPMENT=true"
 
         ["show", "f"] gives Some(1)
         error: no run has the id `f`

@@ -32,12 +32,8 @@ impl<'a> User<'a> {
     }
 
     fn request(&self, method: Method, path: &str) -> TestRequest {
-        let sign_in = self.0.components().sign_in.get();
-        let token = sign_in
-            .authenticator()
-            .unwrap()
-            .development_token(&self.1)
-            .unwrap();
+        let authenticator = self.0.components().oidc_authenticator.get();
+        let token = authenticator.development_token(&self.1).unwrap();
         let request = self.0.http().client().request(method, path);
         request.header("authorization", format!("Bearer {token}"))
     }

@@ -8,7 +8,7 @@ use tokio::net::TcpListener;
 
 pub(crate) struct Mock {
     pub(crate) url: String,
-    latest: Arc<Mutex<Vec<Value>>>,
+    latest: Arc<Mutex<Value>>,
 }
 
 impl Mock {
@@ -17,11 +17,11 @@ impl Mock {
 
     /// Gives the first reply to a history with no reply, the second to one with one, and so on.
     pub(crate) async fn start(replies: impl Into<Vec<String>>) -> Self {
-        let (replies, latest) = (replies.into(), Arc::<Mutex<Vec<Value>>>::default());
+        let (replies, latest) = (replies.into(), Arc::<Mutex<Value>>::default());
         let recorded = Arc::clone(&latest);
         let answer = move |Json(request): Json<Value>| async move {
             let messages = request["messages"].as_array().unwrap();
-            messages.clone_into(&mut recorded.lock().unwrap());
+            request.clone_into(&mut recorded.lock().unwrap());
             let turn = messages
                 .iter()
                 .filter(|message| message["role"] == "assistant");
@@ -38,9 +38,15 @@ impl Mock {
         Self { url, latest }
     }
 
+    /// A member of the latest request.
+    pub(crate) fn member(&self, name: &str) -> Value {
+        self.latest.lock().unwrap()[name].clone()
+    }
+
     /// What the latest request held from this role.
     pub(crate) fn heard(&self, role: &str) -> Vec<String> {
-        let messages = self.latest.lock().unwrap();
+        let messages = self.member("messages");
+        let messages = messages.as_array().map_or(&[][..], Vec::as_slice);
         (messages.iter().filter(|message| message["role"] == role))
             .map(|message| message["content"].as_str().unwrap().to_owned())
             .collect()

@@ -32,6 +32,7 @@ pub(super) const SCHEMA: &[&[Setting]] = &[
         super::sources::spicekit_oidc_settings::OIDC_REFRESH_INTERVAL,
         super::sources::spicekit_oidc_settings::OIDC_REFETCH_COOLDOWN,
         super::sources::spicekit_oidc_settings::OIDC_FETCH_TIMEOUT,
+        super::sources::spicekit_oidc_settings::OIDC_ONLY_WHEN_SERVING,
         super::sources::spicekit_oidc_settings::OIDC_DEVELOPMENT,
         super::sources::spicekit_oidc_settings::OIDC_DEVELOPMENT_PORT,
     ],

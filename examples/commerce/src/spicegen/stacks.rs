@@ -11,17 +11,17 @@ const PLATFORM_STACK: wiring::StackLiteral = wiring::StackLiteral {
     id: "Platform",
     owner: "commerce::platform",
     digest: wiring::Digest::literal(
-        "78091c5a695884a0e5b5a889329dd29e309b8871b07e5b3af69a3c056a6f1c9e",
+        "ab0a72b9f22912fbba73320e8b7cd23a2b5bb9b64f647ac2e7b37caa9deecc2e",
     ),
     installations: &[
         wiring::InstallationLiteral {
             id: "oidc",
             version: "0.1.0",
             package_digest: wiring::Digest::literal(
-                "525659048b3db3b1c1704c41b4e54763dcb8a1a63c4902439972a16f74f4ad9f",
+                "b7b9149ba435f7aabf3b5f7cb7d8d69e6eaed86d05fea7e1450484b4ff0d97a4",
             ),
             digest: wiring::Digest::literal(
-                "2a0a99a0b5e4d29815f513529664e7f32c81c4d7e8143815b290bb32398729ca",
+                "63b2456969b652da27fa499f585aec5e475c542e9eb582cd2d7d1d8d3a59482d",
             ),
             services: &["bearer-authentication"],
             ..wiring::InstallationLiteral::DEFAULT

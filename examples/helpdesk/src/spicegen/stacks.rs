@@ -15,7 +15,7 @@ const PLATFORM_STACK: wiring::StackLiteral = wiring::StackLiteral {
     id: "Platform",
     owner: "helpdesk::support",
     digest: wiring::Digest::literal(
-        "b0d131b8d7133c2b8b694189e96cdc1cd7b37912a3d26bcb2e426a7534e56a38",
+        "2614bba6d0235ed88db6396cd8a14abcc2aa531420ec2fdcdac3bd32a3878493",
     ),
     installations: &[
         wiring::InstallationLiteral {
@@ -35,10 +35,10 @@ const PLATFORM_STACK: wiring::StackLiteral = wiring::StackLiteral {
             id: "oidc",
             version: "0.1.0",
             package_digest: wiring::Digest::literal(
-                "525659048b3db3b1c1704c41b4e54763dcb8a1a63c4902439972a16f74f4ad9f",
+                "b7b9149ba435f7aabf3b5f7cb7d8d69e6eaed86d05fea7e1450484b4ff0d97a4",
             ),
             digest: wiring::Digest::literal(
-                "2a0a99a0b5e4d29815f513529664e7f32c81c4d7e8143815b290bb32398729ca",
+                "63b2456969b652da27fa499f585aec5e475c542e9eb582cd2d7d1d8d3a59482d",
             ),
             services: &["bearer-authentication"],
             ..wiring::InstallationLiteral::DEFAULT
@@ -47,10 +47,10 @@ const PLATFORM_STACK: wiring::StackLiteral = wiring::StackLiteral {
             id: "openai",
             version: "0.1.0",
             package_digest: wiring::Digest::literal(
-                "95072cb9839ea993eb23a4774b0643db6eff39e7c6a145999879c84fdaade5bd",
+                "5d4afa3e089ec09a36f948e7ba8d5606575a7f25ffac2d9b17740615f599e165",
             ),
             digest: wiring::Digest::literal(
-                "bdecc9b451065fe932d2dac0698b37c3d9f1edd6e3b09c97f74f472ac0742a1c",
+                "9c48dc81f6da258fe91bfb23383bec297e31ea8031b42221af5a385a39d60223",
             ),
             contracts: &[("model", "1.0.0")],
             forms: &[wiring::FormLiteral {

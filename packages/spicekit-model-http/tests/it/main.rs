@@ -7,3 +7,4 @@ mod server;
 mod setup;
 mod streams;
 mod transport;
+mod tuning;

@@ -84,10 +84,13 @@ pub(crate) fn settings() -> OidcSettings {
 
 /// It is passive, so that the HTTP address is never bound.
 pub(crate) fn builder(settings: OidcSettings) -> ApplicationBuilder<Components> {
+    serving(settings).passive()
+}
+
+pub(crate) fn serving(settings: OidcSettings) -> ApplicationBuilder<Components> {
     crate::log::record();
     Shop::builder()
         .set("spice.http.address", "127.0.0.1:0")
-        .passive()
         .overrides(|beans| beans.settings = Some(settings))
 }
 

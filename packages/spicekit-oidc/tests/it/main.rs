@@ -6,5 +6,6 @@ mod fixture;
 mod log;
 mod provider;
 mod rotation;
+mod serving;
 mod setup;
 mod tokens;

@@ -12,8 +12,6 @@ pub(super) mod cli;
 pub(super) mod http_approvals;
 #[path = "assistant/http/runs.rs"]
 pub(super) mod http_runs;
-#[path = "assistant/http/sign_in.rs"]
-pub(super) mod http_sign_in;
 #[path = "assistant/journal.rs"]
 pub(super) mod journal;
 #[path = "assistant/settings.rs"]
@@ -26,6 +24,10 @@ pub(super) mod spicekit_anthropic_settings;
 pub(super) mod spicekit_journal_package;
 #[path = "spicekit-mcp/beans.rs"]
 pub(super) mod spicekit_mcp_beans;
+#[path = "spicekit-oidc/authenticator.rs"]
+pub(super) mod spicekit_oidc_authenticator;
+#[path = "spicekit-oidc/middleware.rs"]
+pub(super) mod spicekit_oidc_middleware;
 #[path = "spicekit-oidc/settings.rs"]
 pub(super) mod spicekit_oidc_settings;
 #[path = "spicekit-openai/model.rs"]

@@ -18,8 +18,7 @@ pub(crate) fn commands(beans: &mut Components, assembly: &mut Assembly) {
         let agent: spicekit::agent::Agent = Clone::clone(beans.agent.borrowed());
         let archive: Arc<crate::terminal::archive::Archive> = beans.archive.get();
         let settings: Arc<crate::settings::AssistantSettings> = beans.assistant_settings.get();
-        let sign_in: Arc<crate::http::sign_in::SignIn> = beans.sign_in.get();
-        let bean = crate::cli::Commands::spice_new(agent, archive, settings, sign_in);
+        let bean = crate::cli::Commands::spice_new(agent, archive, settings);
         let bean = Arc::new(bean);
         assembly.runner(Arc::clone(&bean), |bean, host| async move {
             let outcome = crate::cli::Commands::run(&bean, host.clone()).await;

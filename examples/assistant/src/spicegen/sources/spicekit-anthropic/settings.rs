@@ -42,6 +42,30 @@ pub(crate) const ANTHROPIC_MAX_OUTPUT_TOKENS: Setting = Setting {
     ..Setting::DEFAULT
 };
 
+pub(crate) const ANTHROPIC_TEMPERATURE: Setting = Setting {
+    key: "anthropic.temperature",
+    variable: "SPICE_ANTHROPIC_TEMPERATURE",
+    type_name: "Option<f64>",
+    about: "How random the answers are, from 0 up. Without it, the server decides.",
+    ..Setting::DEFAULT
+};
+
+pub(crate) const ANTHROPIC_TOP_P: Setting = Setting {
+    key: "anthropic.top-p",
+    variable: "SPICE_ANTHROPIC_TOP_P",
+    type_name: "Option<f64>",
+    about: "The share of the probability that tokens are drawn from. Without it, the server decides.",
+    ..Setting::DEFAULT
+};
+
+pub(crate) const ANTHROPIC_EXTRA_BODY: Setting = Setting {
+    key: "anthropic.extra-body",
+    variable: "SPICE_ANTHROPIC_EXTRA_BODY",
+    type_name: "Map<String, Value>",
+    about: "Further members of each request's JSON, as the server names them.",
+    ..Setting::DEFAULT
+};
+
 pub(crate) const ANTHROPIC_PROVIDERS: Setting = Setting {
     key: "anthropic.providers",
     variable: "SPICE_ANTHROPIC_PROVIDERS",
@@ -129,6 +153,9 @@ pub(crate) fn anthropic_settings(
     let model = binder.value(&ANTHROPIC_MODEL);
     let api_key = binder.value(&ANTHROPIC_API_KEY);
     let max_output_tokens = binder.value(&ANTHROPIC_MAX_OUTPUT_TOKENS);
+    let temperature = binder.value(&ANTHROPIC_TEMPERATURE);
+    let top_p = binder.value(&ANTHROPIC_TOP_P);
+    let extra_body = binder.value_or_default(&ANTHROPIC_EXTRA_BODY);
     let providers = binder.value_or_default(&ANTHROPIC_PROVIDERS);
     let api_keys = binder.value_or_default(&ANTHROPIC_API_KEYS);
     let models = binder.value_or_default(&ANTHROPIC_MODELS);
@@ -143,6 +170,9 @@ pub(crate) fn anthropic_settings(
         model?,
         api_key?,
         max_output_tokens?,
+        temperature?,
+        top_p?,
+        extra_body?,
         providers?,
         api_keys?,
         models?,

@@ -100,6 +100,15 @@ pub(crate) const OIDC_FETCH_TIMEOUT: Setting = Setting {
     ..Setting::DEFAULT
 };
 
+pub(crate) const OIDC_ONLY_WHEN_SERVING: Setting = Setting {
+    key: "oidc.only-when-serving",
+    variable: "SPICE_OIDC_ONLY_WHEN_SERVING",
+    type_name: "bool",
+    default: Some("false"),
+    about: "Fetches keys, and fails over a fault in these settings, only when the listener is to open.",
+    ..Setting::DEFAULT
+};
+
 pub(crate) const OIDC_DEVELOPMENT: Setting = Setting {
     key: "oidc.development",
     variable: "SPICE_OIDC_DEVELOPMENT",
@@ -130,6 +139,7 @@ pub(crate) fn oidc_settings(binder: &mut Binder<'_>) -> Option<spicekit_oidc::Oi
     let refresh_interval = binder.value(&OIDC_REFRESH_INTERVAL);
     let refetch_cooldown = binder.value(&OIDC_REFETCH_COOLDOWN);
     let fetch_timeout = binder.value(&OIDC_FETCH_TIMEOUT);
+    let only_when_serving = binder.value(&OIDC_ONLY_WHEN_SERVING);
     let development = binder.value(&OIDC_DEVELOPMENT);
     let development_port = binder.value(&OIDC_DEVELOPMENT_PORT);
     Some(spicekit_oidc::OidcSettings::spice_new(
@@ -144,6 +154,7 @@ pub(crate) fn oidc_settings(binder: &mut Binder<'_>) -> Option<spicekit_oidc::Oi
         refresh_interval?,
         refetch_cooldown?,
         fetch_timeout?,
+        only_when_serving?,
         development?,
         development_port?,
     ))

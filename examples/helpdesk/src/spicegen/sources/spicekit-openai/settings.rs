@@ -41,6 +41,30 @@ pub(crate) const OPENAI_MAX_OUTPUT_TOKENS: Setting = Setting {
     ..Setting::DEFAULT
 };
 
+pub(crate) const OPENAI_TEMPERATURE: Setting = Setting {
+    key: "openai.temperature",
+    variable: "SPICE_OPENAI_TEMPERATURE",
+    type_name: "Option<f64>",
+    about: "How random the answers are, from 0 up. Without it, the server decides.",
+    ..Setting::DEFAULT
+};
+
+pub(crate) const OPENAI_TOP_P: Setting = Setting {
+    key: "openai.top-p",
+    variable: "SPICE_OPENAI_TOP_P",
+    type_name: "Option<f64>",
+    about: "The share of the probability that tokens are drawn from. Without it, the server decides.",
+    ..Setting::DEFAULT
+};
+
+pub(crate) const OPENAI_EXTRA_BODY: Setting = Setting {
+    key: "openai.extra-body",
+    variable: "SPICE_OPENAI_EXTRA_BODY",
+    type_name: "Map<String, Value>",
+    about: "Further members of each request's JSON, as the server names them.",
+    ..Setting::DEFAULT
+};
+
 pub(crate) const OPENAI_PROVIDERS: Setting = Setting {
     key: "openai.providers",
     variable: "SPICE_OPENAI_PROVIDERS",
@@ -126,6 +150,9 @@ pub(crate) fn open_ai_settings(binder: &mut Binder<'_>) -> Option<spicekit_opena
     let model = binder.value(&OPENAI_MODEL);
     let api_key = binder.value(&OPENAI_API_KEY);
     let max_output_tokens = binder.value(&OPENAI_MAX_OUTPUT_TOKENS);
+    let temperature = binder.value(&OPENAI_TEMPERATURE);
+    let top_p = binder.value(&OPENAI_TOP_P);
+    let extra_body = binder.value_or_default(&OPENAI_EXTRA_BODY);
     let providers = binder.value_or_default(&OPENAI_PROVIDERS);
     let api_keys = binder.value_or_default(&OPENAI_API_KEYS);
     let models = binder.value_or_default(&OPENAI_MODELS);
@@ -140,6 +167,9 @@ pub(crate) fn open_ai_settings(binder: &mut Binder<'_>) -> Option<spicekit_opena
         model?,
         api_key?,
         max_output_tokens?,
+        temperature?,
+        top_p?,
+        extra_body?,
         providers?,
         api_keys?,
         models?,
