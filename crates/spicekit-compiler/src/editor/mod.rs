@@ -1,10 +1,10 @@
 //! Answers to an editor's questions: completion, hover, signatures and navigation.
 //!
 //! A question comes in the middle of an edit, so nothing here needs the source to be valid. The
-//! tokens before the cursor say what is being written ([`cursor`]). That attribute or macro call is
-//! then blanked, and brackets that do not match are closed ([`mending`]), which keeps every offset.
+//! tokens before the cursor say what is being written (`cursor`). That attribute or macro call is
+//! then blanked, and brackets that do not match are closed (`mending`), which keeps every offset.
 //! The program is loaded from the mended text, and the usual stages run with their findings ignored
-//! ([`wiring`]). So an answer is always of the current text, and nothing is kept between questions.
+//! (`wiring`). So an answer is always of the current text, and nothing is kept between questions.
 
 mod answer;
 mod arguments;
