@@ -111,7 +111,7 @@ pub(super) fn repository() -> &'static Path {
     xtask.parent().unwrap_or(xtask)
 }
 
-fn command_in(program: &Path, directory: &Path) -> Command {
+pub(super) fn command_in(program: &Path, directory: &Path) -> Command {
     let mut command = Command::new(program);
     command
         .current_dir(directory)

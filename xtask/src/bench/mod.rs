@@ -16,6 +16,7 @@ mod sampling;
 mod scaling;
 mod synthetic;
 mod verify;
+mod verify_cold;
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -30,6 +31,7 @@ type Row = (&'static str, fn(&mut Harness) -> Result<Vec<Comparison>>);
 const ROWS: &[Row] = &[
     ("verify", verify::run),
     ("generate-check", generate_check::run),
+    ("verify-cold", verify_cold::run),
     ("lsp", lsp::run),
     ("scaling", scaling::run),
     ("generated-lines", generated_lines::run),
