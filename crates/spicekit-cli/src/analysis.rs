@@ -69,7 +69,7 @@ fn on_large_stack(
         .name("analysis".to_owned())
         .stack_size(STACK_SIZE)
         .spawn(move || {
-            let service = Service::with_tools(host);
+            let mut service = Service::with_tools(host);
             service.leave_memory_to_exit();
             service.analyze(&request)
         })

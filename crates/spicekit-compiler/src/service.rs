@@ -35,6 +35,7 @@ pub struct Service {
     summaries: Summaries,
     workspaces: Workspaces,
     tool_host: Option<Box<dyn ToolHost>>,
+    leaves_memory: bool,
 }
 
 /// What to analyse.
@@ -114,8 +115,9 @@ impl Service {
         }
     }
 
-    /// Never frees what the service has read. For a process that ends soon, that is faster.
-    pub fn leave_memory_to_exit(&self) {
+    /// Never frees what the service has read and built. For a process that ends soon, that is faster.
+    pub fn leave_memory_to_exit(&mut self) {
+        self.leaves_memory = true;
         std::mem::forget(self.summaries.clone());
     }
 
@@ -191,7 +193,7 @@ impl Service {
         request: &Request,
     ) -> Result<Analysis, Cancelled> {
         let mut analysis = Analysis::default();
-        for graph in graphs {
+        for (index, graph) in graphs.iter().enumerate() {
             let program = self.program(graph, cache.as_deref(), request)?;
             let context = Context::new(&program, tools);
             let analysed = context.stage(|| analyze_package(&context, request));
@@ -221,6 +223,17 @@ impl Service {
                     .map(|file| (file.path.clone(), Arc::clone(&file.text))),
             );
             program.save_cache();
+            // The memory of an earlier program serves the next.
+            if self.leaves_memory && index + 1 == graphs.len() {
+                std::mem::forget(program);
+            }
+        }
+        if self.leaves_memory {
+            let models = analysis
+                .applications
+                .iter()
+                .map(|application| &application.model);
+            models.cloned().for_each(std::mem::forget);
         }
         // A library is read once for each package that reaches it.
         analysis.diagnostics.sort();
@@ -253,6 +266,9 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Analysed>
         let stacks = context.stage(|| stacks.select(context, annotations, modules, target))?;
         let members = context.stage(|| Members::gather(context, annotations, modules, &stacks))?;
         let roots = target.map_or_else(|| crates().collect(), |target| vec![target.binary]);
+        let planned = target.filter(|_| request.plan);
+        let planned =
+            planned.map(|target| (target, plan::PendingDigests::start(program, &members)));
         // Wiring does not rest on boundaries, so one pass shows the faults of both.
         let boundaries = context.stage(|| modules::check(context, &members, roots));
         let mut model = context.stage(|| catalog::build(context, &members, target))?;
@@ -263,9 +279,9 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Analysed>
         model.modules = boundaries.unwrap_or_default();
         let api = context.stage(|| openapi::read(context, &members, &model, request.plan))?;
         sound_stacks.filter(|()| keeps_boundaries)?;
-        let plan = target.filter(|_| request.plan).map(|target| {
+        let plan = planned.map(|(target, digests)| {
             let plan = plan::render(&model, &graph.package().name, &target.facade.1, || {
-                plan::Surroundings::gather(context, &members, target)
+                plan::Surroundings::gather(context, digests, target)
             });
             api.add_document(plan, graph.package(), target)
         });

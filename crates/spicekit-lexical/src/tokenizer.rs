@@ -139,6 +139,16 @@ impl Iterator for Tokens<'_> {
     }
 }
 
+/// The brackets, and the bytes that start something in which a bracket is only text.
+static MATTERS_IN_GROUP: [bool; 256] = {
+    let (mut table, mut bytes) = ([false; 256], b"()[]{}\"'/".as_slice());
+    while let [byte, rest @ ..] = bytes {
+        table[*byte as usize] = true;
+        bytes = rest;
+    }
+    table
+};
+
 impl<'a> Tokens<'a> {
     /// The tokens of a part of `text` that starts and ends between tokens.
     pub(crate) fn within(text: &'a str, start: usize, end: usize) -> Self {
@@ -156,6 +166,10 @@ impl<'a> Tokens<'a> {
         let mut index = self.position;
         let mut depth = 1_usize;
         while index < length {
+            if !MATTERS_IN_GROUP[bytes[index] as usize] {
+                index += 1;
+                continue;
+            }
             match bytes[index] {
                 b'(' | b'[' | b'{' => depth += 1,
                 b')' | b']' | b'}' if depth == 1 => {

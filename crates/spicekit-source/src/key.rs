@@ -1,9 +1,10 @@
 //! Type keys: values that are equal when rustc takes two types as one.
 
 use std::cmp::Ordering;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 
 use crate::Package;
@@ -179,6 +180,10 @@ pub struct Definition(Arc<DefinitionData>);
 
 struct DefinitionData {
     path: String,
+    /// Where the last segment starts.
+    name_start: usize,
+    /// Of the path. Keys are hashed and compared far more often than they are made.
+    hash: u64,
     package: Option<Arc<Package>>,
     /// A package's library and its binary may share a name, and so every path.
     in_binary: bool,
@@ -193,6 +198,8 @@ impl Definition {
         opaque: bool,
     ) -> Self {
         Definition(Arc::new(DefinitionData {
+            name_start: path.rfind(':').map_or(0, |colon| colon + 1),
+            hash: FxBuildHasher.hash_one(&path),
             path,
             package,
             in_binary,
@@ -202,7 +209,7 @@ impl Definition {
 
     /// The last segment of the path.
     pub fn name(&self) -> &str {
-        self.0.path.rsplit("::").next().unwrap_or_default()
+        &self.0.path[self.0.name_start..]
     }
 
     /// The path of the definition, which may be private: `shop::orders::Order`.
@@ -246,7 +253,7 @@ impl PartialOrd for Definition {
 
 impl PartialEq for Definition {
     fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
+        Arc::ptr_eq(&self.0, &other.0) || (self.0.hash == other.0.hash && self.cmp(other).is_eq())
     }
 }
 
@@ -254,7 +261,7 @@ impl Eq for Definition {}
 
 impl Hash for Definition {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.path.hash(state);
+        state.write_u64(self.0.hash);
     }
 }
 

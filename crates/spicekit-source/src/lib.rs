@@ -7,6 +7,7 @@ mod cache;
 mod cancellation;
 mod cargo;
 pub mod cfg;
+mod concurrency;
 mod errors;
 mod ids;
 mod key;

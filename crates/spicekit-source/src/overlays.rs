@@ -69,6 +69,11 @@ impl Overlays {
         }
     }
 
+    /// Whether there is an overlay at the path, or else a regular file.
+    pub(crate) fn has_file(&self, path: &Path) -> bool {
+        self.get(path).is_some() || path.is_file()
+    }
+
     /// The text that stands in for the file.
     pub fn get(&self, path: &Path) -> Option<&Arc<str>> {
         if self.texts.is_empty() {

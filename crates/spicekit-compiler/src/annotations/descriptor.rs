@@ -165,7 +165,9 @@ impl Descriptors {
         let constant = resolution.chain.iter().find_map(|(module, name)| {
             program
                 .value_in(*module, &name.to_uppercase())
-                .filter(|&item| is_definition(context, item))
+                .filter(|&item| {
+                    self.decoded.borrow().contains_key(&item) || is_definition(context, item)
+                })
         });
         let Some(constant) = constant else {
             return Meaning::Undescribed;

@@ -15,6 +15,7 @@ use std::collections::BTreeSet;
 
 pub(crate) use contribution::Contribution;
 use descriptor::{Descriptors, Meaning, Resolved};
+use rustc_hash::FxHashMap;
 use spicekit_lexical::guard::is_well_known;
 use spicekit_sdk::{Kind, Target};
 use spicekit_source::{
@@ -89,6 +90,7 @@ pub(crate) fn collect(
     let mut collector = Collector {
         context,
         descriptors: Descriptors::default(),
+        recognised: FxHashMap::default(),
         found: Annotations::default(),
     };
     let program = context.program;
@@ -99,7 +101,7 @@ pub(crate) fn collect(
     {
         let module = program.module_of(item);
         let rewritten = collector.item(module, item, false);
-        for &member in program.children(item) {
+        for &member in program.children_with_attributes(item) {
             collector.item(module, member, rewritten);
         }
     }
@@ -110,13 +112,15 @@ pub(crate) fn collect(
 struct Collector<'a> {
     context: &'a Context<'a>,
     descriptors: Descriptors,
+    /// The lone names that have turned out to be annotations. A module repeats a few.
+    recognised: FxHashMap<(ModuleId, &'a str), Resolved>,
     found: Annotations,
 }
 
-impl Collector<'_> {
+impl<'a> Collector<'a> {
     /// Returns whether another crate's macro processes the item.
     fn item(&mut self, module: ModuleId, id: ItemId, mut rewritten: bool) -> bool {
-        if self.context.program.is_plain_function(id) {
+        if self.context.program.is_plain(id) {
             return rewritten;
         }
         let item = self.context.program.item(id);
@@ -189,7 +193,16 @@ impl Collector<'_> {
         rewritten
     }
 
-    fn meaning(&mut self, module: ModuleId, path: &Path, site: impl FnOnce() -> Site) -> Meaning {
+    fn meaning(
+        &mut self,
+        module: ModuleId,
+        path: &'a Path,
+        site: impl FnOnce() -> Site,
+    ) -> Meaning {
+        let lone_name = path.as_ident().map(|name| (module, name));
+        if let Some(annotation) = lone_name.and_then(|name| self.recognised.get(&name)) {
+            return Meaning::Annotation(annotation.clone());
+        }
         let meaning = self.descriptors.meaning(self.context, module, path);
         let entry = (self.context.program.module(module).krate, path.to_string());
         match meaning {
@@ -223,7 +236,11 @@ impl Collector<'_> {
                     )
                     .help("import it under another name"),
             ),
-            _ => drop(self.found.ours.insert(entry)),
+            Meaning::Annotation(ref annotation) => {
+                self.found.ours.insert(entry);
+                (self.recognised).extend(lone_name.map(|name| (name, annotation.clone())));
+            }
+            Meaning::Broken => drop(self.found.ours.insert(entry)),
         }
         meaning
     }

@@ -113,7 +113,7 @@ impl Catalog<'_> {
         let program = self.context.program;
         let mut impls = Impls::default();
         for &item in program.items(module) {
-            if program.is_plain_function(item) {
+            if program.is_plain(item) {
                 continue;
             }
             match &program.item(item).kind {

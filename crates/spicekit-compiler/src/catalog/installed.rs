@@ -1,6 +1,5 @@
 //! What the catalog does differently for the items of installed packages.
 
-use rustc_hash::FxHashMap;
 use spicekit_sdk::Kind;
 use spicekit_source::ItemId;
 
@@ -19,7 +18,8 @@ impl<'a> Catalog<'a> {
     pub(super) fn enter(&mut self, within: Option<StackId>) {
         self.within = within;
         self.contributions = self.members.contributions(self.context.program, within);
-        self.by_item = FxHashMap::default();
+        self.by_item.clear();
+        self.by_item.reserve(self.contributions.len());
         for &found in &self.contributions {
             self.by_item.entry(found.item).or_default().push(found);
         }

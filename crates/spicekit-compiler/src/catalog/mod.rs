@@ -173,6 +173,13 @@ pub(crate) fn build<'a>(
 }
 
 impl<'a> Catalog<'a> {
+    /// Makes room for more beans. A bean is large, and growing by steps would copy megabytes.
+    fn reserve(&mut self, beans: usize) {
+        self.model.beans.reserve(beans);
+        self.by_type.reserve(beans);
+        self.names.get_mut().reserve(beans);
+    }
+
     fn of_kind(&self, kind: Kind) -> Vec<&'a Contribution> {
         self.contributions
             .iter()

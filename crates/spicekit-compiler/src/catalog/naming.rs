@@ -3,7 +3,13 @@
 use spicekit_source::{ItemId, Type, Unnameable, syntax::Span};
 
 use super::Catalog;
-use crate::{codes::Code, diagnostic::Diagnostic, membership, model::TypeName, site::Site};
+use crate::{
+    codes::Code,
+    diagnostic::Diagnostic,
+    membership,
+    model::{NamedType, TypeName},
+    site::Site,
+};
 
 pub(super) const UNREACHABLE: Code = Code {
     id: "spice.provider.unreachable",
@@ -18,6 +24,9 @@ impl Catalog<'_> {
     pub(super) fn type_name(&self, ty: &Type, site: &Site) -> TypeName {
         let program = self.context.program;
         let mut names = self.names.borrow_mut();
+        if let Some(name) = names.get(ty) {
+            return name.clone();
+        }
         let name = names.entry(ty.clone()).or_insert_with(|| {
             let display = program.display(ty);
             if self.target.is_none() {
@@ -30,11 +39,11 @@ impl Catalog<'_> {
             let spelling = self
                 .target
                 .and_then(|target| self.reached(program.spell(ty, target.host), &display, site));
-            TypeName {
+            TypeName::new(NamedType {
                 key: ty.clone(),
                 spelling: spelling.unwrap_or_else(|| display.clone()),
                 display,
-            }
+            })
         });
         name.clone()
     }
@@ -183,6 +192,6 @@ fn widen(diagnostic: Diagnostic, name: &Site, visibility: &str) -> Diagnostic {
 pub(super) fn associated(ty: &TypeName, function: &str) -> String {
     match ty.spelling.contains(['<', ' ']) {
         true => format!("<{}>::{function}", ty.spelling),
-        false => format!("{}::{function}", ty.spelling),
+        false => [&ty.spelling, "::", function].concat(),
     }
 }

@@ -11,8 +11,8 @@ impl Catalog<'_> {
         let annotated = self
             .by_item
             .keys()
-            .flat_map(|item| std::iter::once(item).chain(program.children(*item)))
-            .filter(|&&item| !program.is_plain_function(item));
+            .flat_map(|item| std::iter::once(item).chain(program.children_with_attributes(*item)))
+            .filter(|&&item| !program.is_plain(item));
         for &item in annotated.filter(|item| !self.injected.contains(item)) {
             for (attribute, _) in inner_attributes(&program.item(item).kind) {
                 if is_helper(&attribute.path) {

@@ -57,6 +57,7 @@ impl<'a> Catalog<'a> {
                 program.symbol(found.item),
             )
         });
+        self.reserve(providers.len());
         for provider in providers {
             let claims = self.by_item[&provider.item]
                 .iter()

@@ -91,7 +91,7 @@ fn dependency_after<'a>(question: &Question<'_>, model: &'a Model) -> Option<&'a
 fn traits(context: &Context<'_>, cursor: &Cursor<'_>, module: ModuleId) -> Vec<Completion> {
     let program = context.program;
     let is_trait = |&item: &ItemId| {
-        !program.is_plain_function(item) && matches!(program.item(item).kind, ItemKind::Trait(_))
+        !program.is_plain(item) && matches!(program.item(item).kind, ItemKind::Trait(_))
     };
     let offer = |name: &str, item| {
         Completion::new(CompletionKind::Trait, name, cursor.word.clone())
@@ -151,8 +151,7 @@ fn module_apis(context: &Context<'_>, cursor: &Cursor<'_>, own: ModuleId) -> Vec
         let modules = program.modules(krate).into_iter();
         let mut calls = Vec::from_iter(modules.flat_map(|module| program.items(module)).copied());
         calls.retain(|&item| {
-            !program.is_plain_function(item)
-                && matches!(program.item(item).kind, ItemKind::MacroCall { .. })
+            !program.is_plain(item) && matches!(program.item(item).kind, ItemKind::MacroCall { .. })
         });
         let markers = annotations::collect(context, &[], &calls).contributions;
         let of_roots = markers.iter().filter(|marker| marker.kind == Kind::Module);

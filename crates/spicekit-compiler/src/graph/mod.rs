@@ -40,7 +40,7 @@ pub(crate) fn link(
     let lookalikes = target
         .is_some()
         .then(|| missing::Lookalikes::new(context, model, &candidates, members));
-    let mut chosen = Vec::new();
+    let mut chosen = Vec::with_capacity(model.dependencies().count());
     for (consumer, dependency) in model.dependencies() {
         let selection = candidates.select(model, dependency);
         if let Some(lookalikes) = &lookalikes {

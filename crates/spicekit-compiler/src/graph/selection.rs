@@ -158,15 +158,13 @@ impl Candidates {
                 .filter(|offer| test(&model.beans[offer.bean]))
                 .collect()
         };
-        let qualified = having(&candidates, &|bean| {
+        let mut remaining = having(&candidates, &|bean| {
             missing_qualifier(dependency, bean).is_none()
         });
-        let regular = having(&qualified, &|bean| !bean.options.fallback);
-        let remaining = if regular.is_empty() {
-            qualified
-        } else {
-            regular
-        };
+        let is_regular = |offer: &Offer| !model.beans[offer.bean].options.fallback;
+        if remaining.iter().any(is_regular) {
+            remaining.retain(is_regular);
+        }
         let outcome = match (dependency.shape, remaining.len()) {
             (Shape::Single, 0) => Outcome::Missing,
             (Shape::List | Shape::Map, _) | (_, 0 | 1) => {

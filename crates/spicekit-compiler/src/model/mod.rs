@@ -9,6 +9,8 @@ mod methods;
 mod provenance;
 mod stacks;
 
+use std::sync::Arc;
+
 pub use features::{Features, Purpose, Requirement};
 pub use http::{KeyPart, Policy, Route, RouteArgument};
 pub(crate) use methods::cache_keys;
@@ -68,10 +70,13 @@ pub struct Declaration {
     pub docs: String,
 }
 
+/// A type's names, which every bean and dependency of that type shares.
+pub type TypeName = Arc<NamedType>;
+
 /// A type, with the two ways to write it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Serialize)]
 #[non_exhaustive]
-pub struct TypeName {
+pub struct NamedType {
     /// What decides whether two types are one.
     #[serde(skip)]
     pub key: Type,

@@ -81,8 +81,7 @@ fn markers(
     let calls = unread
         .flat_map(|&module| program.items(module))
         .filter(|&&item| {
-            !program.is_plain_function(item)
-                && matches!(program.item(item).kind, ItemKind::MacroCall { .. })
+            !program.is_plain(item) && matches!(program.item(item).kind, ItemKind::MacroCall { .. })
         });
     let further = annotations::collect(context, &[], &Vec::from_iter(calls.copied()));
     let is_marker =

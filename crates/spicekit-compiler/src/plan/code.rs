@@ -75,7 +75,10 @@ pub(super) fn string(text: &str) -> String {
 }
 
 pub(super) fn width(text: &str) -> usize {
-    text.chars().count()
+    match text.is_ascii() {
+        true => text.len(),
+        false => text.chars().count(),
+    }
 }
 
 fn first_line(text: &str) -> &str {
@@ -108,23 +111,35 @@ impl Code {
 
     /// The expression on one line, if none of its lists and chains is too wide for that.
     fn flat(&self) -> Option<String> {
+        let mut text = String::with_capacity(MAX_WIDTH);
+        self.write_flat(&mut text).then_some(text)
+    }
+
+    fn write_flat(&self, text: &mut String) -> bool {
         match self {
-            Self::Text(text) => Some(text.clone()),
+            Self::Text(own) => {
+                text.push_str(own);
+                true
+            }
             Self::Chain(head, links) => {
-                let parts = std::iter::once(&**head).chain(links);
-                let text: String = parts.map(Self::flat).collect::<Option<_>>()?;
+                let start = text.len();
+                let mut parts = std::iter::once(&**head).chain(links);
                 // rustfmt counts a closing `?` twice.
-                let counted = width(&text) + usize::from(text.ends_with('?'));
-                (links.len() == 1 || counted <= CHAIN_WIDTH).then_some(text)
+                let counted = |chain: &str| width(chain) + usize::from(chain.ends_with('?'));
+                parts.all(|part| part.write_flat(text))
+                    && (links.len() == 1 || counted(&text[start..]) <= CHAIN_WIDTH)
             }
             Self::List { open, items, close } => {
-                let inner = items
-                    .iter()
-                    .map(Self::flat)
-                    .collect::<Option<Vec<_>>>()?
-                    .join(", ");
+                text.push_str(open);
+                let start = text.len();
+                let are_flat = items.iter().enumerate().all(|(index, item)| {
+                    text.push_str(if index == 0 { "" } else { ", " });
+                    item.write_flat(text)
+                });
                 let is_exempt = matches!(&items[..], [only] if !only.is_call());
-                (width(&inner) <= LIST_WIDTH || is_exempt).then(|| format!("{open}{inner}{close}"))
+                let is_narrow = is_exempt || width(&text[start..]) <= LIST_WIDTH;
+                text.push_str(close);
+                are_flat && is_narrow
             }
         }
     }

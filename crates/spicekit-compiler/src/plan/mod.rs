@@ -9,6 +9,7 @@ mod beans;
 mod code;
 mod components;
 mod demand;
+mod digests;
 mod entry;
 mod facilities;
 mod guard;
@@ -27,6 +28,7 @@ mod surroundings;
 mod units;
 mod writer;
 
+pub(crate) use digests::PendingDigests;
 pub(crate) use surroundings::Surroundings;
 use writer::Writer;
 
@@ -58,8 +60,7 @@ pub struct File {
     pub content: String,
 }
 
-/// `gather` reads every source file again, so the units, which need nothing of it, are rendered
-/// meanwhile on another thread.
+/// The units are about half of the work and need nothing of `gather`, so another thread renders them.
 pub(crate) fn render(
     model: &Model,
     package: &str,
@@ -72,11 +73,11 @@ pub(crate) fn render(
             let mut writers = Vec::from_iter(units.render(model));
             writers.extend(routes::render(model, facade));
             writers.extend(stacks::render(model, facade));
-            writers.push(proof::render(model));
             finish(writers, facade)
         });
+        let mut finished = finish(vec![proof::render(model)], facade);
         let surroundings = gather();
-        let finished = finish(overall_files(model, &units, &surroundings), facade);
+        finished.extend(finish(overall_files(model, &units, &surroundings), facade));
         let input_sha256 = manifest::digest_of_json(&(model, &surroundings));
         (of_units.join(), (surroundings, finished, input_sha256))
     });

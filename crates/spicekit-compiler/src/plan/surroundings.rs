@@ -9,10 +9,8 @@ use serde::Serialize;
 use spicekit_lexical::{guard, tokens};
 use spicekit_source::Package;
 
-use crate::{
-    context::Context, manifest, membership::Members, model::Declaration, site::relative_path,
-    target::Target,
-};
+use super::PendingDigests;
+use crate::{context::Context, manifest, model::Declaration, site::relative_path, target::Target};
 
 #[derive(Serialize)]
 pub(crate) struct Surroundings {
@@ -31,11 +29,10 @@ pub(crate) struct Surroundings {
 }
 
 impl Surroundings {
-    pub(crate) fn gather(context: &Context<'_>, members: &Members<'_>, target: &Target) -> Self {
-        let program = context.program;
-        let graph = program.graph();
+    pub(crate) fn gather(context: &Context<'_>, digests: PendingDigests, target: &Target) -> Self {
+        let graph = context.program.graph();
         let package = graph.package();
-        let guarded = members.guarded(program);
+        let (sources, digests) = digests.wait();
         let mut gathered = Self {
             target: manifest::Target {
                 package: package.name.clone(),
@@ -46,26 +43,15 @@ impl Surroundings {
             },
             entry: target.entry.clone(),
             facade: target.facade.1.clone(),
-            foreign: members.annotations.foreign_paths(&guarded),
+            foreign: sources.foreign.clone(),
             manifests: BTreeMap::new(),
             crates: BTreeMap::new(),
             conditions: BTreeMap::new(),
         };
-        // The digest is of the text that was analysed, even if the file has changed since.
-        let modules = guarded.iter().flat_map(|&krate| program.modules(krate));
-        let analysed: BTreeMap<&Path, _> = modules
-            .map(|module| program.module(module).file)
-            .map(|file| (program.path(file), file))
-            .collect();
-        let read = |path: &Path| match analysed.get(path) {
-            Some(&file) => Some(program.text(file).to_string()),
-            None => std::fs::read_to_string(path).ok(),
-        };
 
         let mut libraries_have_features = false;
-        for &id in &guarded {
+        for (id, digest) in digests {
             let krate = graph.get(id);
-            let digest = guard::digest_crate(&krate.root_file, &gathered.foreign, &read);
             for condition in digest.conditions {
                 let mentions =
                     |word| tokens(&condition).any(|token| token.text(&condition) == word);
@@ -96,11 +82,8 @@ impl Surroundings {
             }
         }
 
-        let has_annotations = |folder: &Path| {
-            !guard::digest_crate(&folder.join("src/lib.rs"), &gathered.foreign, &read)
-                .files
-                .is_empty()
-        };
+        let has_annotations =
+            |folder: &Path| !sources.digest(&folder.join("src/lib.rs")).files.is_empty();
         let enabled = graph.selected_features();
         for feature in forwarding_features(package, libraries_have_features, has_annotations) {
             gathered

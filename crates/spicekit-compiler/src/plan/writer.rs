@@ -271,6 +271,7 @@ impl Writer {
             content.push('\n');
         }
         let header = content.lines().count();
+        content.reserve_exact(self.body.len());
         content += &self.body;
         for origin in &mut self.origins {
             origin.lines = origin.lines.map(|line| line + header);

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread::{self, JoinHandle, ScopedJoinHandle};
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use super::CargoError;
@@ -49,13 +49,6 @@ pub(super) fn run(
         }),
         stderr => Err(classify(stderr)),
     }
-}
-
-/// The result of a thread, or its panic.
-pub(super) fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
-    thread
-        .join()
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Gives `None` on cancellation. The readers are then left behind, since a grandchild may keep the

@@ -6,10 +6,8 @@
 //! merge their features.
 
 use std::collections::BTreeSet;
-use std::num::NonZero;
 use std::path::Path;
 use std::process::Command;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread;
 
@@ -21,11 +19,12 @@ use super::choice::{self, Choice};
 use super::configuration::{Configuration, read_toml};
 use super::inputs::Inputs;
 use super::platform::Platform;
-use super::process::{join, run};
+use super::process::run;
 use super::tree::{self, Tree};
 use super::workspace::Keep;
 use super::{CargoError, Selection, Workspace, stand_in};
 use crate::Cancellation;
+use crate::concurrency::{CORES, join, map_concurrently};
 
 pub(super) struct Query<'load> {
     pub(super) selection: &'load Selection,
@@ -61,7 +60,7 @@ impl Query<'_> {
         let (options, trees) = thread::scope(|scope| {
             let options = scope.spawn(|| platform.options(&root_manifest));
             scope.spawn(|| shared.set(self.resolve_workspace(&choices, &platform.triple)));
-            let trees = map_concurrently(&choices, |choice| {
+            let trees = map_concurrently(&choices, *CORES, |choice| {
                 let is_wanted = self.may_be_wanted(choice, shared.get());
                 is_wanted.then(|| self.tree(choice, &platform.triple))
             });
@@ -250,25 +249,4 @@ impl Query<'_> {
             .arg(manifest);
         cargo
     }
-}
-
-/// Maps in order, on at most one thread a core.
-fn map_concurrently<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    let next = AtomicUsize::new(0);
-    let worker = || {
-        let claim = || {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            Some((index, work(items.get(index)?)))
-        };
-        std::iter::from_fn(claim).collect::<Vec<_>>()
-    };
-    let threads = thread::available_parallelism()
-        .map_or(1, NonZero::get)
-        .min(items.len());
-    let mut results: Vec<_> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(worker)).collect();
-        workers.into_iter().flat_map(join).collect()
-    });
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
 }

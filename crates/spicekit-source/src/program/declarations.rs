@@ -1,15 +1,20 @@
 //! Records the names that the items of a loading module declare.
 
+use std::cell::Cell;
+use std::sync::Arc;
+
 use super::GENERATED_MODULE;
 use super::scope::{Binding, Glob, Reach, Source};
 use super::tree::{Body, Builder, Certainty, Declaration, Place};
-use crate::summary::{Detail, Node};
+use crate::summary::{Detail, Import, Node};
 use crate::syntax::{Attribute, Expr, ExprKind, Item, ItemKind, Visibility};
 use crate::{CrateKind, ItemId, Location};
 use smol_str::SmolStr;
 
 impl Builder<'_> {
     pub(super) fn add_nodes(&mut self, nodes: &[Node], place: &Place) {
+        self.items.reserve(nodes.len());
+        self.scope.bindings.reserve(nodes.len());
         for node in nodes {
             match self.program.add_item(node, self.id, place.file, None) {
                 Some(item) => self.add_node(item, &node.detail, place),
@@ -51,6 +56,7 @@ impl Builder<'_> {
                     reach,
                     guessed,
                     hidden,
+                    imported_type: Cell::new(None),
                 });
         }
     }
@@ -62,28 +68,18 @@ impl Builder<'_> {
         if place.certainty == Certainty::Written && !matches!(detail, Detail::Unparsed) {
             self.items.push(id);
         }
+        if let Detail::Use(imports) = detail {
+            // Generated code can see the root's private imports, but removing one would break it.
+            let hidden =
+                *item.visibility() == Visibility::Private || (!item.is_plain() && is_hidden(item));
+            return self.add_imports(imports, reach, guessed, hidden);
+        }
         let is_macro_crate = self.program.graph.get(self.krate).kind == CrateKind::ProcMacro;
-        if item.is_plain_function() && !is_macro_crate {
+        if item.is_plain() && !is_macro_crate {
             return self.bind(name, Source::Item(id), reach, guessed, false);
         }
         match (detail, &item.kind) {
             (_, ItemKind::Module) => self.add_child(id, detail, place),
-            (Detail::Use(imports), _) => {
-                // Generated code can see the root's private imports, but removing one would break it.
-                let hidden = is_hidden(item) || item.visibility == Visibility::Private;
-                for import in imports {
-                    match &import.binding {
-                        Some(name) => {
-                            self.bind(name, Source::Import(import.clone()), reach, guessed, hidden)
-                        }
-                        None => self.scope.globs.push(Glob {
-                            import: import.clone(),
-                            reach,
-                            hidden,
-                        }),
-                    }
-                }
-            }
             (Detail::ExternCrate(krate), _) => {
                 self.scope
                     .macro_use_crates
@@ -119,6 +115,21 @@ impl Builder<'_> {
                 }
             }
             _ => self.bind(name, Source::Item(id), reach, guessed, false),
+        }
+    }
+
+    fn add_imports(&mut self, imports: &[Arc<Import>], reach: Reach, guessed: bool, hidden: bool) {
+        for import in imports {
+            match &import.binding {
+                Some(name) => {
+                    self.bind(name, Source::Import(import.clone()), reach, guessed, hidden)
+                }
+                None => self.scope.globs.push(Glob {
+                    import: import.clone(),
+                    reach,
+                    hidden,
+                }),
+            }
         }
     }
 

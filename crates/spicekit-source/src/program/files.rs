@@ -6,9 +6,12 @@ use std::sync::Arc;
 
 use super::Program;
 use crate::overlays::normalize;
-use crate::summary::{FILE_SIZE_LIMIT, Fault, Summary};
+use crate::summary::{FILE_SIZE_LIMIT, Fault, Summary, SummaryStore};
 use crate::syntax::Span;
-use crate::{CrateId, FileId, Location, SourceProblem, SourceProblemKind};
+use crate::texts::Texts;
+use crate::{
+    Cancellation, CrateId, FileId, Location, Overlays, Package, SourceProblem, SourceProblemKind,
+};
 
 pub(super) struct File {
     pub(super) path: PathBuf,
@@ -16,9 +19,48 @@ pub(super) struct File {
     pub(super) summary: Arc<Summary>,
 }
 
+impl File {
+    fn empty(path: &Path, summary: Summary) -> Self {
+        Self {
+            path: normalize(path),
+            text: Arc::default(),
+            summary: Arc::new(summary),
+        }
+    }
+}
+
+/// The part of a program that reads the files of one package, which threads can share.
+pub(super) struct Reader<'a> {
+    package: &'a Package,
+    overlays: &'a Overlays,
+    texts: &'a Texts,
+    store: &'a SummaryStore<Summary>,
+    cancellation: &'a Cancellation,
+}
+
+impl Reader<'_> {
+    /// After cancellation, every file is empty.
+    pub(super) fn read(&self, path: &Path) -> io::Result<File> {
+        if self.cancellation.is_cancelled() {
+            return Ok(File::empty(path, Summary::default()));
+        }
+        let (text, saved) = match self.overlays.get(path) {
+            Some(text) => (Arc::clone(text), false),
+            None => (self.texts.read(path)?, true),
+        };
+        let path = normalize(path);
+        let summary = self.store.summary(self.package, &path, &text, saved);
+        Ok(File {
+            path,
+            text,
+            summary,
+        })
+    }
+}
+
 impl Program {
     pub(super) fn file_exists(&self, path: &Path) -> bool {
-        self.overlays.get(path).is_some() || path.is_file()
+        self.overlays.has_file(path)
     }
 
     pub(super) fn summary(&self, file: FileId) -> &Summary {
@@ -31,8 +73,9 @@ impl Program {
         let known = self.file_ids.borrow().get(&normal).copied();
         let file = known.unwrap_or_else(|| {
             let file = FileId(self.files.len() as u32);
-            self.files
-                .push(Box::new(self.read_file(krate, path, normal.clone())));
+            let read_ahead = self.unopened.borrow_mut().remove(&normal);
+            let read = read_ahead.unwrap_or_else(|| self.read_file(krate, path));
+            self.files.push(Box::new(read));
             self.file_ids.borrow_mut().insert(normal, file);
             file
         });
@@ -51,45 +94,28 @@ impl Program {
         file
     }
 
-    fn read_file(&self, krate: CrateId, path: &Path, normal: PathBuf) -> File {
-        let overlay = self.overlays.get(path).cloned();
-        let saved = overlay.is_none();
-        let text = match overlay {
-            _ if self.cancellation.borrow().is_cancelled() => {
-                return File {
-                    path: normal,
-                    text: Arc::default(),
-                    summary: Arc::default(),
-                };
-            }
-            Some(text) => Ok(text),
-            None => self.summaries.texts.read(path),
-        };
-        match text {
-            Ok(text) => {
-                let summary = self.store.borrow_mut().summary(
-                    &self.graph.get(krate).package,
-                    &normal,
-                    &text,
-                    saved,
-                );
-                File {
-                    path: normal,
-                    text,
-                    summary,
-                }
-            }
-            Err(error) => {
-                let summary = Summary {
-                    faults: vec![unreadable(&self.shown(krate, &normal), &error)],
-                    ..Summary::default()
-                };
-                File {
-                    path: normal,
-                    text: Arc::default(),
-                    summary: Arc::new(summary),
-                }
-            }
+    fn read_file(&self, krate: CrateId, path: &Path) -> File {
+        let read = self.reader(krate, &self.cancellation.borrow()).read(path);
+        read.unwrap_or_else(|error| {
+            let summary = Summary {
+                faults: vec![unreadable(&self.shown(krate, path), &error)],
+                ..Summary::default()
+            };
+            File::empty(path, summary)
+        })
+    }
+
+    pub(super) fn reader<'a>(
+        &'a self,
+        krate: CrateId,
+        cancellation: &'a Cancellation,
+    ) -> Reader<'a> {
+        Reader {
+            package: &self.graph.get(krate).package,
+            overlays: &self.overlays,
+            texts: &self.summaries.texts,
+            store: &self.store,
+            cancellation,
         }
     }
 

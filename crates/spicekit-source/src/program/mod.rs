@@ -6,6 +6,7 @@ mod eager;
 mod expansion;
 mod files;
 mod names;
+mod read_ahead;
 mod references;
 mod scope;
 mod symbols;
@@ -59,12 +60,14 @@ pub struct Program {
     graph: Arc<CrateGraph>,
     overlays: Overlays,
     summaries: Summaries,
-    store: RefCell<SummaryStore<Summary>>,
-    written_paths: RefCell<SummaryStore<WrittenPaths>>,
+    store: SummaryStore<Summary>,
+    written_paths: SummaryStore<WrittenPaths>,
     cancellation: RefCell<Cancellation>,
     crates: Vec<CrateData>,
     files: FrozenVec<Box<File>>,
     file_ids: RefCell<FxHashMap<std::path::PathBuf, FileId>>,
+    /// Files that were read ahead.
+    unopened: RefCell<FxHashMap<std::path::PathBuf, File>>,
     modules: FrozenVec<Box<ModuleData>>,
     items: FrozenVec<Box<ItemData>>,
     problems: RefCell<Vec<(CrateId, SourceProblem)>>,
@@ -149,11 +152,12 @@ impl Program {
             graph,
             overlays: overlays.clone(),
             summaries: summaries.clone(),
-            store: RefCell::new(SummaryStore::new(summaries, cache_directory)),
-            written_paths: RefCell::new(SummaryStore::new(summaries, cache_directory)),
+            store: SummaryStore::new(summaries, cache_directory),
+            written_paths: SummaryStore::new(summaries, cache_directory),
             cancellation: RefCell::new(cancellation.clone()),
             files: FrozenVec::new(),
             file_ids: RefCell::default(),
+            unopened: RefCell::default(),
             modules: FrozenVec::new(),
             items: FrozenVec::new(),
             problems: RefCell::default(),
@@ -174,8 +178,8 @@ impl Program {
 
     /// Writes the summaries that this program made to the cache folder.
     pub fn save_cache(&self) {
-        self.store.borrow_mut().save();
-        self.written_paths.borrow_mut().save();
+        self.store.save();
+        self.written_paths.save();
     }
 
     /// The crates.
@@ -242,6 +246,7 @@ impl Program {
             while let Some(module) = pending.pop() {
                 if self.is_enabled(module) {
                     found.push(module);
+                    self.read_ahead(module);
                     pending.extend(self.loaded(module).children.iter().rev());
                 }
             }
@@ -272,17 +277,31 @@ impl Program {
         })
     }
 
+    /// Like [`Program::children`], but none if no member has an attribute, even in its body. Most
+    /// impl blocks are like that, and their members then need no ids.
+    pub fn children_with_attributes(&self, item: ItemId) -> &[ItemId] {
+        let mut members = self
+            .item_data(item)
+            .members
+            .iter()
+            .flat_map(|members| &**members);
+        match members.all(|member| member.item.is_plain() && member.buried.is_empty()) {
+            true => &[],
+            false => self.children(item),
+        }
+    }
+
     /// An item, with `cfg` applied.
     pub fn item(&self, item: ItemId) -> &Item {
         &self.item_data(item).item
     }
 
-    /// Whether an item is a function with no attribute on itself or on a parameter.
+    /// Whether an item is a function or a `use` with no attribute on itself or on a parameter.
     ///
     /// Most items are, and [`Program::item`] decodes one only when it is first asked for. So a scan
     /// for attributes, or for other kinds of item, should pass over these.
-    pub fn is_plain_function(&self, item: ItemId) -> bool {
-        self.item_data(item).item.is_plain_function()
+    pub fn is_plain(&self, item: ItemId) -> bool {
+        self.item_data(item).item.is_plain()
     }
 
     /// The impl block or trait that an item is a member of.
@@ -319,7 +338,7 @@ impl Program {
     pub fn buried_attributes(&self, module: ModuleId) -> Vec<(syntax::Path, Location)> {
         let mut buried = Vec::new();
         for item in self.items(module) {
-            for &item in std::iter::once(item).chain(self.children(*item)) {
+            for &item in std::iter::once(item).chain(self.children_with_attributes(*item)) {
                 let ItemData {
                     file, buried: own, ..
                 } = self.item_data(item);
@@ -357,10 +376,6 @@ impl Program {
 
     fn item_data(&self, item: ItemId) -> &ItemData {
         &self.items[item.0 as usize]
-    }
-
-    pub(crate) fn shared_item(&self, item: ItemId) -> Arc<Item> {
-        self.item_data(item).item.decoded().clone()
     }
 
     pub(crate) fn definition_cell(&self, item: ItemId) -> &OnceCell<Definition> {

@@ -73,8 +73,8 @@ impl Program {
     fn written_paths(&self, krate: CrateId, file: FileId) -> Arc<WrittenPaths> {
         let (path, package) = (self.path(file), &self.graph.get(krate).package);
         let saved = self.overlays.get(path).is_none();
-        let mut store = self.written_paths.borrow_mut();
-        store.summary(package, path, &self.text(file), saved)
+        self.written_paths
+            .summary(package, path, &self.text(file), saved)
     }
 
     /// The paths that no failing `cfg` governs.

@@ -1,5 +1,6 @@
 //! The names that a module declares, before any is resolved, and who may see them.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -36,6 +37,8 @@ pub(crate) struct Binding {
     pub(crate) guessed: bool,
     /// Whether it is a module or an import that a spelling should avoid.
     pub(crate) hidden: bool,
+    /// For an import that is its name's only binding, the type or trait that it was followed to.
+    pub(crate) imported_type: Cell<Option<ItemId>>,
 }
 
 pub(crate) enum Source {

@@ -83,6 +83,14 @@ impl Declaration {
 }
 
 impl Place {
+    /// Where the file of `mod name;` can be: `name.rs`, or `name/mod.rs`.
+    pub(super) fn module_paths(&self, name: &str) -> [PathBuf; 2] {
+        [
+            self.directory.join(format!("{name}.rs")),
+            self.directory.join(name).join("mod.rs"),
+        ]
+    }
+
     /// The top of a file that, like `mod.rs`, has its child modules beside it.
     pub(super) fn top_of(file: FileId, path: &Path, outer: Option<&Place>) -> Place {
         let directory = path.parent().unwrap_or(path).to_owned();
@@ -262,26 +270,29 @@ impl<'a> Builder<'a> {
         false
     }
 
-    /// Opens the file that a `#[path]` or an `include!` names, or that a `mod` was found in.
+    /// Opens the file that a `#[path]` or an `include!` names.
     pub(super) fn enter_file(&self, item: ItemId, path: &Path, outer: &Place) -> Option<Place> {
-        let shown = || self.program.shown(self.krate, path);
         if !self.program.file_exists(path) {
             self.report(
                 item,
                 outer,
                 SourceProblemKind::MissingModule,
-                format!("`{}` does not exist", shown()),
+                format!("`{}` does not exist", self.program.shown(self.krate, path)),
                 "create the file, or correct the path".to_owned(),
             );
             return None;
         }
+        self.enter_existing_file(item, path, outer)
+    }
+
+    fn enter_existing_file(&self, item: ItemId, path: &Path, outer: &Place) -> Option<Place> {
         let file = self.program.open(self.krate, path);
         if outer.open_files.contains(&file) {
             self.report(
                 item,
                 outer,
                 SourceProblemKind::ModuleCycle,
-                format!("`{}` contains itself", shown()),
+                format!("`{}` contains itself", self.program.shown(self.krate, path)),
                 "name another file here".to_owned(),
             );
             return None;
@@ -296,10 +307,7 @@ impl<'a> Builder<'a> {
         }
         let name = &program.item(item).name.text;
         let directory = outer.directory.join(name.as_str());
-        let (beside, inside) = (
-            outer.directory.join(format!("{name}.rs")),
-            directory.join("mod.rs"),
-        );
+        let [beside, inside] = outer.module_paths(name);
         let both = |joint: &str| {
             format!(
                 "`{}` {joint} `{}`",
@@ -312,10 +320,10 @@ impl<'a> Builder<'a> {
                 (true, false) => {
                     return Some(Place {
                         directory,
-                        ..self.enter_file(item, &beside, outer)?
+                        ..self.enter_existing_file(item, &beside, outer)?
                     });
                 }
-                (false, true) => return self.enter_file(item, &inside, outer),
+                (false, true) => return self.enter_existing_file(item, &inside, outer),
                 (true, true) => (
                     SourceProblemKind::AmbiguousModule,
                     format!("module `{name}` has two files, {}", both("and")),

@@ -1,6 +1,7 @@
 //! Applies generic arguments: fills in defaults, expands aliases and reads constants.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use smol_str::{SmolStr, ToSmolStr};
 
@@ -21,6 +22,14 @@ struct Written {
     bindings: Vec<(SmolStr, Type)>,
     /// Whether every lifetime is `'static`.
     is_static: bool,
+}
+
+/// Most lists are empty, and those share one allocation.
+fn shared<T>(list: Vec<T>) -> Arc<[T]> {
+    match list.is_empty() {
+        true => Arc::default(),
+        false => list.into(),
+    }
 }
 
 fn value_parameters(item: &Item) -> impl Iterator<Item = &GenericParameter> {
@@ -47,19 +56,13 @@ impl Context<'_> {
         if is_alias && let Some(expanded) = self.expand(target, path)? {
             return Ok(expanded);
         }
-        let (
-            Bound {
-                definition,
-                arguments,
-                ..
-            },
-            is_static,
-        ) = self.apply(target, path)?;
+        let (definition, written) = self.applied(target, path)?;
         let ty = Type::Named {
             definition,
-            arguments,
+            arguments: shared(written.arguments),
         };
-        let is_static = is_static && self.in_signature && self.program.lifetime_count(&ty) > 0;
+        let is_static =
+            written.is_static && self.in_signature && self.program.lifetime_count(&ty) > 0;
         Ok(self.marked(ty, is_static))
     }
 
@@ -71,9 +74,9 @@ impl Context<'_> {
         let ItemKind::Alias(aliased) = &item.kind else {
             return Ok(None);
         };
-        let mut written = self.written(Some(&item), path)?;
-        self.complete(target, &item, &mut written, path)?;
-        let parameters = substitution(&item, &written.arguments);
+        let mut written = self.written(Some(item), path)?;
+        self.complete(target, item, &mut written, path)?;
+        let parameters = substitution(item, &written.arguments);
         let inside = self.inside(target, &parameters, written.is_static, path.span);
         match inside.ty(aliased) {
             Ok(ty) => Ok(Some(ty)),
@@ -88,8 +91,19 @@ impl Context<'_> {
         }
     }
 
-    /// The target with all its arguments, and whether its lifetimes are `'static`.
-    pub(super) fn apply(&self, target: &Target, path: &Path) -> Resolved<(Bound, bool)> {
+    /// A trait with all its arguments.
+    pub(super) fn applied_trait(&self, target: &Target, path: &Path) -> Resolved<Bound> {
+        let (definition, mut written) = self.applied(target, path)?;
+        written.bindings.sort();
+        Ok(Bound {
+            definition,
+            arguments: shared(written.arguments),
+            bindings: shared(written.bindings),
+        })
+    }
+
+    /// The target's definition, and its arguments with the defaults filled in.
+    fn applied(&self, target: &Target, path: &Path) -> Resolved<(Definition, Written)> {
         let Some(definition) = self.program.definition(target) else {
             return self.fail(
                 NotAType,
@@ -99,25 +113,19 @@ impl Context<'_> {
             );
         };
         let item = self.program.generic_item(target);
-        let mut written = self.written(item.as_deref(), path)?;
+        let mut written = self.written(item, path)?;
         if let Some(item) = item {
-            self.complete(target, &item, &mut written, path)?;
+            self.complete(target, item, &mut written, path)?;
         }
-        written.bindings.sort();
-        Ok((
-            Bound {
-                definition,
-                arguments: written.arguments.into(),
-                bindings: written.bindings.into(),
-            },
-            written.is_static,
-        ))
+        Ok((definition, written))
     }
 
     fn written(&self, item: Option<&Item>, path: &Path) -> Resolved<Written> {
+        let arguments = path.segments.last().map_or(&[][..], |last| &last.arguments);
         let mut written = Written::default();
+        written.arguments.reserve_exact(arguments.len());
         let mut lifetimes = Vec::new();
-        for argument in path.segments.last().map_or(&[][..], |last| &last.arguments) {
+        for argument in arguments {
             match argument {
                 GenericArgument::Lifetime(name) => {
                     lifetimes.push(self.is_static(Some(&name.text), name.span)?)
@@ -328,7 +336,7 @@ impl Program {
         let item = self
             .origin(definition)
             .and_then(|target| self.generic_item(&target));
-        item.map_or(0, |item| lifetime_parameters(&item).count())
+        item.map_or(0, |item| lifetime_parameters(item).count())
     }
 
     /// The arguments that must be written: all but the defaults at the end.
@@ -338,13 +346,16 @@ impl Program {
         arguments: &'a [Type],
         from: CrateId,
     ) -> &'a [Type] {
+        if arguments.is_empty() {
+            return arguments;
+        }
         let Some((target, item)) = self
             .origin(definition)
             .and_then(|target| self.generic_item(&target).map(|item| (target, item)))
         else {
             return arguments;
         };
-        let required = value_parameters(&item)
+        let required = value_parameters(item)
             .take_while(|parameter| parameter.default.is_none())
             .count();
         let path = Path {
@@ -373,9 +384,7 @@ impl Program {
                 bindings: Vec::new(),
                 is_static: true,
             };
-            context
-                .complete(&target, &item, &mut written, &path)
-                .is_ok()
+            context.complete(&target, item, &mut written, &path).is_ok()
                 && written.arguments == arguments
         };
         &arguments[..(required..arguments.len())

@@ -14,7 +14,19 @@ impl Program {
         name: &SmolStr,
         namespace: Namespace,
     ) -> Option<Found> {
-        let bindings = self.scope(module).bindings.get(name)?;
+        let scope = self.scope(module);
+        let bindings = scope.bindings.get(name)?;
+        let only = match &bindings[..] {
+            [only] if scope.contested.is_empty() => Some(only),
+            _ => None,
+        };
+        // These lead to no further lookup, so they meet no cycle and are not worth remembering.
+        if let Some(only) = only
+            && (matches!(only.source, Source::Item(_) | Source::Module(_))
+                || (namespace == Namespace::Type && only.imported_type.get().is_some()))
+        {
+            return self.found(module, name, only, namespace);
+        }
         let (state, question) = (&self.resolver, (module, name.clone(), namespace));
         match state.declared.borrow().get(&question) {
             Some(Answer::Known(found)) => return found.clone(),
@@ -29,12 +41,14 @@ impl Program {
             .borrow_mut()
             .insert(question.clone(), Answer::Pending(state.depth.get()));
         let (found, is_final) = state.tracked(|| self.choose(module, name, namespace, bindings));
-        match is_final {
-            true => state
-                .declared
-                .borrow_mut()
-                .insert(question, Answer::Known(found.clone())),
-            false => state.declared.borrow_mut().remove(&question),
+        let mut answers = state.declared.borrow_mut();
+        match (only, found.as_ref().map(|found| &found.target)) {
+            _ if !is_final => answers.remove(&question),
+            (Some(only), Some(Target::Item(item))) if namespace == Namespace::Type => {
+                only.imported_type.set(Some(*item));
+                answers.remove(&question)
+            }
+            _ => answers.insert(question, Answer::Known(found.clone())),
         };
         found
     }
@@ -51,13 +65,7 @@ impl Program {
             let candidates = bindings
                 .iter()
                 .filter(move |binding| binding.guessed == guessed);
-            candidates.filter_map(|binding| {
-                Some(Found {
-                    target: self.binding_target(module, name, binding, namespace)?,
-                    reach: binding.reach,
-                    hidden: binding.hidden,
-                })
-            })
+            candidates.filter_map(|binding| self.found(module, name, binding, namespace))
         };
         let mut is_unsure = self.scope(module).contested.contains(name);
         let mut found = resolved(false).next().or_else(|| {
@@ -80,6 +88,20 @@ impl Program {
         found
     }
 
+    fn found(
+        &self,
+        module: ModuleId,
+        name: &SmolStr,
+        binding: &Binding,
+        namespace: Namespace,
+    ) -> Option<Found> {
+        Some(Found {
+            target: self.binding_target(module, name, binding, namespace)?,
+            reach: binding.reach,
+            hidden: binding.hidden,
+        })
+    }
+
     fn binding_target(
         &self,
         module: ModuleId,
@@ -87,6 +109,9 @@ impl Program {
         binding: &Binding,
         namespace: Namespace,
     ) -> Option<Target> {
+        if let (Some(item), Namespace::Type) = (binding.imported_type.get(), namespace) {
+            return Some(Target::Item(item));
+        }
         let krate = self.crate_of(module);
         match (&binding.source, namespace) {
             (Source::Item(item), _) => {

@@ -1,6 +1,8 @@
 //! Converts between what names resolve to and the definitions in type keys.
 
-use std::sync::Arc;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use super::{Namespace, Target, namespace_of};
 use crate::standard::Entry;
@@ -33,7 +35,7 @@ impl Program {
         };
         let in_module = |module: ModuleId, name: &str, opaque: bool| {
             let krate = self.graph().get(self.crate_of(module));
-            let path = format!("{}::{name}", self.module_path(module));
+            let path = [self.module_path(module), "::", name].concat();
             register(Definition::new(
                 path,
                 Some(krate.package.clone()),
@@ -53,30 +55,37 @@ impl Program {
                 (namespace_of(item) == Some(Namespace::Type)).then(define)
             }
             Target::Opaque(module, path) => Some(in_module(*module, path, true)),
-            Target::Standard(Entry::Type { path, .. } | Entry::Trait { path, .. }) => Some(
-                register(Definition::new((*path).to_owned(), None, false, false)),
-            ),
+            Target::Standard(Entry::Type { path, .. } | Entry::Trait { path, .. }) => {
+                let define = || register(Definition::new((*path).to_owned(), None, false, false));
+                let mut known = self.resolver.standard_definitions.borrow_mut();
+                Some(known.entry(path).or_insert_with(define).clone())
+            }
             _ => None,
         }
     }
 
     /// The item that holds a target's generic parameters. The standard library's is made from its row.
-    pub(crate) fn generic_item(&self, target: &Target) -> Option<Arc<Item>> {
-        let row = match target {
-            Target::Item(item) => return Some(self.shared_item(*item)),
+    pub(crate) fn generic_item(&self, target: &Target) -> Option<&Item> {
+        match target {
+            Target::Item(item) => Some(self.item(*item)),
             Target::Standard(Entry::Type { generics, .. } | Entry::Trait { generics, .. }) => {
-                (*generics, "()")
+                standard_item(generics, "()")
             }
-            Target::Standard(Entry::Alias { generics, target }) => (*generics, *target),
-            _ => return None,
-        };
-        let mut items = self.resolver.standard_items.borrow_mut();
-        if let Some(item) = items.get(&row) {
-            return Some(item.clone());
+            Target::Standard(Entry::Alias { generics, target }) => standard_item(generics, target),
+            _ => None,
         }
-        let summary = summarize(&format!("type Row<{}> = {};", row.0, row.1));
-        let item = summary.contents.nodes.first()?.item.decoded();
-        items.insert(row, item.clone());
-        Some(item.clone())
     }
+}
+
+/// A row of the standard library's table as an alias. The table is a constant, so a process parses
+/// each row at most once.
+fn standard_item(generics: &'static str, target: &'static str) -> Option<&'static Item> {
+    type Rows = FxHashMap<(&'static str, &'static str), Option<&'static Item>>;
+    static ROWS: LazyLock<Mutex<Rows>> = LazyLock::new(Mutex::default);
+    let mut rows = ROWS.lock().unwrap_or_else(PoisonError::into_inner);
+    *rows.entry((generics, target)).or_insert_with(|| {
+        let summary = summarize(&format!("type Row<{generics}> = {target};"));
+        let item = Item::clone(&summary.contents.nodes.first()?.item);
+        Some(Box::leak(Box::new(item)))
+    })
 }

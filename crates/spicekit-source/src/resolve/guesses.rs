@@ -87,7 +87,7 @@ impl Program {
         };
         self.items(module)
             .iter()
-            .any(|&item| !self.is_plain_function(item) && makes(self.item(item)))
+            .any(|&item| !self.is_plain(item) && makes(self.item(item)))
     }
 }
 

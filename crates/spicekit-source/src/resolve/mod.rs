@@ -26,7 +26,6 @@ mod type_paths;
 mod types;
 
 use std::cell::{Cell, RefCell};
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -98,10 +97,10 @@ enum Answer {
 #[derive(Default)]
 pub(crate) struct ResolverState {
     declared: RefCell<FxHashMap<Question, Answer>>,
-    /// The first names of the paths in items.
+    /// The first names of the paths in items, apart from those that their module declares.
     in_scope: RefCell<FxHashMap<Question, Option<Target>>>,
     origins: RefCell<FxHashMap<Definition, Target>>,
-    standard_items: RefCell<FxHashMap<(&'static str, &'static str), Arc<Item>>>,
+    standard_definitions: RefCell<FxHashMap<&'static str, Definition>>,
     standard_names: RefCell<FxHashMap<(&'static str, SmolStr), Option<standard::Entry>>>,
     depth: Cell<usize>,
     /// The least depth of a pending lookup that the current one has met.

@@ -159,8 +159,8 @@ impl Program {
             self.visible_member(owner, name, namespace, Some(importer))
                 .is_some()
         };
-        self.declared(owner, name, Namespace::Type).is_some()
-            && !is_visible(Namespace::Type)
+        let declared = self.declared(owner, name, Namespace::Type);
+        declared.is_some_and(|found| !self.reaches(found.reach, Some(importer)))
             && (is_visible(Namespace::Value) || is_visible(Namespace::Macro))
     }
 
@@ -212,6 +212,9 @@ impl Program {
         name: &SmolStr,
         namespace: Namespace,
     ) -> Option<Target> {
+        if let Some(found) = self.declared(module, name, namespace) {
+            return Some(found.target);
+        }
         let question = (module, name.clone(), namespace);
         if let Some(known) = self.resolver.in_scope.borrow().get(&question) {
             return known.clone();

@@ -13,7 +13,7 @@ impl Context<'_> {
     pub(super) fn bound(&self, path: &Path) -> Resolved<Bound> {
         let target = self.target(path)?;
         if self.is_trait(&target) || matches!(target, Target::Opaque(..)) {
-            return self.apply(&target, path).map(|(bound, _)| bound);
+            return self.applied_trait(&target, path);
         }
         self.fail(
             NotATrait,
@@ -124,7 +124,9 @@ impl Context<'_> {
                         }
                         _ => None,
                     };
-                    if let Some(ty) = program.children(owner).iter().find_map(associated) {
+                    if !rest.is_empty()
+                        && let Some(ty) = program.children(owner).iter().find_map(associated)
+                    {
                         return self.ty(ty);
                     }
                     self.ty(&header.self_type)?

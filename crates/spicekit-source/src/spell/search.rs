@@ -26,6 +26,10 @@ pub(super) struct Vantage {
 /// A module, and the path that reaches it.
 pub(super) type Route = (String, ModuleId);
 
+fn joined(path: &str, name: &str) -> String {
+    [path, "::", &escaped(name)].concat()
+}
+
 impl Program {
     pub(super) fn definition_path(
         &self,
@@ -153,7 +157,7 @@ impl Program {
             {
                 break;
             }
-            routes.push((format!("{path}::{}", escaped(name)), child));
+            routes.push((joined(path, name), child));
         }
         // In the user's crates a module that is not private is the name's home. In a library the
         // shortest re-export is the one that its docs show.
@@ -216,7 +220,7 @@ impl Program {
                 matches!(guess, Target::Opaque(owner, _) if self.exposes(*module, owner, vantage))
                     .then_some(guess)
             });
-        (found.as_ref() == Some(target)).then(|| format!("{path}::{}", escaped(name)))
+        (found.as_ref() == Some(target)).then(|| joined(path, name))
     }
 
     fn exposes(&self, module: ModuleId, source: ModuleId, vantage: Vantage) -> bool {
@@ -312,7 +316,7 @@ impl Program {
                     if let Some(Target::Module(child)) =
                         self.reachable(*module, &name, Namespace::Type, vantage)
                     {
-                        let route = (format!("{path}::{}", escaped(&name)), child);
+                        let route = (joined(path, &name), child);
                         if name == "prelude" {
                             &mut preludes
                         } else {

@@ -88,7 +88,7 @@ impl Lowerer<'_> {
         };
         let buried = body.map(|body| buried::attributes(self.outline, self.outline.indices(body)));
         Node {
-            item: StoredItem::new(item),
+            item: StoredItem::new(item, &detail),
             detail,
             buried: buried.unwrap_or_default(),
         }
@@ -450,7 +450,7 @@ impl Lowerer<'_> {
         if name.is_none() {
             item.name.span = path_span;
         }
-        node.item = StoredItem::new(item);
+        node.item = StoredItem::new(item, &node.detail);
         node
     }
 }

@@ -31,6 +31,7 @@ use smol_str::SmolStr;
 use syn::parse::{ParseStream, Parser};
 
 use crate::SourceProblemKind;
+use crate::concurrency::{join, spawn};
 use crate::syntax::{Attribute, Name, Path, Segment, Span};
 pub(crate) use buried::is_built_in_attribute;
 pub(crate) use macros::{INNER_CONDITION, MacroInput, MacroShape};
@@ -43,9 +44,6 @@ pub(crate) use written_paths::{Block, Role, WrittenPath, WrittenPaths};
 
 /// The largest file that is read, in bytes.
 pub(crate) const FILE_SIZE_LIMIT: usize = 8 << 20;
-
-/// Enough for syn at [`depth::NESTING_LIMIT`] in an unoptimised build.
-const PARSER_STACK_SIZE: usize = 64 << 20;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Summary {
@@ -171,15 +169,7 @@ fn plain(identifier: &str) -> SmolStr {
 /// Runs `parse` on a thread of its own. The stack is then of a known size, and proc-macro2's
 /// table of spans, which is thread-local and only ever grows, goes with the thread.
 fn on_parser_thread<T: Send>(parse: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(PARSER_STACK_SIZE);
-        let thread = thread
-            .spawn_scoped(scope, parse)
-            .expect("the system should start a thread");
-        thread
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    std::thread::scope(|scope| join(spawn(scope, parse)))
 }
 
 pub(crate) fn summarize(text: &str) -> Summary {

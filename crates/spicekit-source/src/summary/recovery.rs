@@ -62,7 +62,7 @@ impl Lowerer<'_> {
                 docs: String::new(),
             };
             Node {
-                item: StoredItem::new(item),
+                item: StoredItem::new(item, &Detail::Unparsed),
                 detail: Detail::Unparsed,
                 buried: Vec::new(),
             }

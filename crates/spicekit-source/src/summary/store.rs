@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -28,6 +28,13 @@ pub struct Summaries {
     items: Memory<Summary>,
     paths: Memory<WrittenPaths>,
     pub(crate) texts: Texts,
+}
+
+impl Summaries {
+    /// Whether some version of the file has been summarized.
+    pub(crate) fn has(&self, path: &Path) -> bool {
+        lock(&self.items).contains_key(path)
+    }
 }
 
 type Memory<T> = Arc<Mutex<FxHashMap<PathBuf, Version<T>>>>;
@@ -67,17 +74,17 @@ impl FromText for WrittenPaths {
     }
 }
 
-/// One program's view of both caches.
+/// One program's view of both caches. No lock is held while a summary is made or decoded.
 pub(crate) struct SummaryStore<T> {
     memory: Memory<T>,
     disk: Option<DiskCache>,
     /// By the name of their cache file.
-    packages: FxHashMap<String, PackageFile<T>>,
+    packages: Mutex<FxHashMap<String, Arc<OnceLock<PackageFile<T>>>>>,
 }
 
 struct PackageFile<T> {
     stored: BTreeMap<String, (u128, Encoded)>,
-    added: Vec<(String, Version<T>)>,
+    added: Mutex<Vec<(String, Version<T>)>>,
 }
 
 impl<T: FromText> SummaryStore<T> {
@@ -86,86 +93,93 @@ impl<T: FromText> SummaryStore<T> {
         SummaryStore {
             memory: T::memory(summaries).clone(),
             disk,
-            packages: FxHashMap::default(),
+            packages: Mutex::default(),
         }
     }
 
     /// The summary of `text`. Text that is not `saved` is soon gone, and stays off the disk.
     pub(crate) fn summary(
-        &mut self,
+        &self,
         package: &Package,
         path: &Path,
         text: &str,
         saved: bool,
     ) -> Arc<T> {
         let hash = xxh3_128(text.as_bytes());
-        let memory = self.memory.clone();
-        let lock = || memory.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, summary)) = lock().get(path).filter(|(known, _)| *known == hash) {
+        if let Some((_, summary)) = lock(&self.memory)
+            .get(path)
+            .filter(|(known, _)| *known == hash)
+        {
             return summary.clone();
         }
-        let summary = match self.package_file(package, path).filter(|_| saved) {
-            Some(file) => file.summary(&path.to_string_lossy(), hash, text),
+        let summary = match self.disk.as_ref().filter(|_| saved) {
+            Some(disk) => {
+                let name = cache_file_name::<T>(package, path);
+                let file = Arc::clone(lock(&self.packages).entry(name.clone()).or_default());
+                let file = file.get_or_init(|| PackageFile {
+                    stored: disk.read(&name).unwrap_or_default(),
+                    added: Mutex::default(),
+                });
+                file.summary(&path.to_string_lossy(), hash, text)
+            }
             None => Arc::new(T::from_text(text)),
         };
-        lock().insert(path.to_owned(), (hash, summary.clone()));
+        lock(&self.memory).insert(path.to_owned(), (hash, summary.clone()));
         summary
     }
 
-    fn package_file(&mut self, package: &Package, path: &Path) -> Option<&mut PackageFile<T>> {
-        let disk = self.disk.as_ref()?;
-        let shard = match package.origin {
-            Origin::Path if !package.framework => {
-                xxh3_64(path.as_os_str().as_encoded_bytes()) % SHARDS
-            }
-            _ => 0,
-        };
-        let name = format!(
-            "{}-{:016x}-{shard}",
-            T::PREFIX,
-            xxh3_64(package.id.as_bytes())
-        );
-        let read = |name: &String| PackageFile {
-            stored: disk.read(name).unwrap_or_default(),
-            added: Vec::new(),
-        };
-        Some(self.packages.entry(name).or_insert_with_key(read))
-    }
-
-    pub(crate) fn save(&mut self) {
+    pub(crate) fn save(&self) {
         let Some(disk) = &self.disk else { return };
-        for (name, file) in self
-            .packages
-            .iter_mut()
-            .filter(|(_, file)| !file.added.is_empty())
-        {
-            // Only a new path makes the file grow, so that is when to drop those that are gone.
-            if file
-                .added
-                .iter()
-                .any(|(path, _)| !file.stored.contains_key(path))
-            {
-                file.stored.retain(|path, _| Path::new(path).exists());
+        for (name, file) in lock(&self.packages).drain() {
+            if let Some(file) = Arc::into_inner(file).and_then(OnceLock::into_inner) {
+                file.save(disk, &name);
             }
-            for (path, (hash, summary)) in file.added.drain(..) {
-                if let Ok(bytes) = postcard::to_stdvec(&summary) {
-                    file.stored.insert(path, (hash, Encoded(bytes.into())));
-                }
-            }
-            disk.write(name, &file.stored);
         }
     }
 }
 
+fn cache_file_name<T: FromText>(package: &Package, path: &Path) -> String {
+    let shard = match package.origin {
+        Origin::Path if !package.framework => xxh3_64(path.as_os_str().as_encoded_bytes()) % SHARDS,
+        _ => 0,
+    };
+    let package = xxh3_64(package.id.as_bytes());
+    format!("{}-{package:016x}-{shard}", T::PREFIX)
+}
+
 impl<T: FromText> PackageFile<T> {
-    fn summary(&mut self, path: &str, hash: u128, text: &str) -> Arc<T> {
+    fn summary(&self, path: &str, hash: u128, text: &str) -> Arc<T> {
         let stored = self.stored.get(path).filter(|(known, _)| *known == hash);
         stored
             .and_then(|(_, bytes)| postcard::from_bytes(&bytes.0).ok())
             .unwrap_or_else(|| {
                 let summary = Arc::new(T::from_text(text));
-                self.added.push((path.to_owned(), (hash, summary.clone())));
+                lock(&self.added).push((path.to_owned(), (hash, summary.clone())));
                 summary
             })
     }
+
+    fn save(mut self, disk: &DiskCache, name: &str) {
+        let added = std::mem::take(&mut *lock(&self.added));
+        if added.is_empty() {
+            return;
+        }
+        // Only a new path makes the file grow, so that is when to drop those that are gone.
+        if added
+            .iter()
+            .any(|(path, _)| !self.stored.contains_key(path))
+        {
+            self.stored.retain(|path, _| Path::new(path).exists());
+        }
+        for (path, (hash, summary)) in added {
+            if let Ok(bytes) = postcard::to_stdvec(&summary) {
+                self.stored.insert(path, (hash, Encoded(bytes.into())));
+            }
+        }
+        disk.write(name, &self.stored);
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

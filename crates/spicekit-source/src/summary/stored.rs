@@ -1,8 +1,8 @@
 //! Items as summaries hold them.
 //!
-//! Most of a program is functions with no attribute, and nobody asks about those. Such a function
-//! stays encoded, beside the little that its module's scope needs, until something looks at it.
-//! That is so whether its summary is fresh or comes from the disk.
+//! Most of a program is functions and imports with no attribute, and nobody asks about those. Such
+//! an item stays encoded, beside the little that its module's scope needs, until something looks at
+//! it. That is so whether its summary is fresh or comes from the disk.
 
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
@@ -11,18 +11,20 @@ use serde::de::Visitor;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smol_str::SmolStr;
 
+use super::Detail;
 use crate::syntax::{Item, ItemKind, Visibility};
 
 /// An item, which dereferencing decodes if need be.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum StoredItem {
     Decoded(Arc<Item>),
-    PlainFunction(Arc<PlainFunction>),
+    Plain(Arc<PlainItem>),
 }
 
-/// A function with no attribute on itself or on any parameter, so `cfg` cannot change it either.
+/// A function or a `use` with no attribute on itself or on any parameter, so `cfg` cannot change
+/// it either.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct PlainFunction {
+pub(crate) struct PlainItem {
     name: SmolStr,
     visibility: Visibility,
     encoded: Encoded,
@@ -31,10 +33,10 @@ pub(crate) struct PlainFunction {
 }
 
 impl StoredItem {
-    pub(super) fn new(item: Item) -> Self {
-        let encoded = is_plain_function(&item).then(|| postcard::to_stdvec(&item));
+    pub(super) fn new(item: Item, detail: &Detail) -> Self {
+        let encoded = is_plain(&item, detail).then(|| postcard::to_stdvec(&item));
         match encoded {
-            Some(Ok(bytes)) => Self::PlainFunction(Arc::new(PlainFunction {
+            Some(Ok(bytes)) => Self::Plain(Arc::new(PlainItem {
                 name: item.name.text,
                 visibility: item.visibility,
                 encoded: Encoded(bytes.into()),
@@ -44,29 +46,29 @@ impl StoredItem {
         }
     }
 
-    pub(crate) fn is_plain_function(&self) -> bool {
-        matches!(self, Self::PlainFunction(_))
+    pub(crate) fn is_plain(&self) -> bool {
+        matches!(self, Self::Plain(_))
     }
 
     pub(crate) fn name(&self) -> &SmolStr {
         match self {
             Self::Decoded(item) => &item.name.text,
-            Self::PlainFunction(function) => &function.name,
+            Self::Plain(plain) => &plain.name,
         }
     }
 
     pub(crate) fn visibility(&self) -> &Visibility {
         match self {
             Self::Decoded(item) => &item.visibility,
-            Self::PlainFunction(function) => &function.visibility,
+            Self::Plain(plain) => &plain.visibility,
         }
     }
 
     pub(crate) fn decoded(&self) -> &Arc<Item> {
         match self {
             Self::Decoded(item) => item,
-            Self::PlainFunction(function) => function.decoded.get_or_init(|| {
-                postcard::from_bytes(&function.encoded.0)
+            Self::Plain(plain) => plain.decoded.get_or_init(|| {
+                postcard::from_bytes(&plain.encoded.0)
                     .expect("this build encoded the item, and the cache's seal covers its bytes")
             }),
         }
@@ -81,9 +83,9 @@ impl Deref for StoredItem {
     }
 }
 
-fn is_plain_function(item: &Item) -> bool {
+fn is_plain(item: &Item, detail: &Detail) -> bool {
     let ItemKind::Function(signature) = &item.kind else {
-        return false;
+        return matches!(detail, Detail::Use(_)) && item.attributes.is_empty();
     };
     let (generics, parameters) = (&item.generics.parameters, &signature.parameters);
     item.attributes.is_empty()
@@ -124,21 +126,22 @@ mod tests {
     use crate::summary::{Summary, summarize};
 
     const TEXT: &str = "pub(crate) fn plain<T>(a: &[T]) -> u8 { 0 } #[bean] fn marked() {} \
-        fn parameter(#[cfg(unix)] a: u8) {} fn generic<#[cfg(unix)] T>() {} struct Other;";
+        fn parameter(#[cfg(unix)] a: u8) {} fn generic<#[cfg(unix)] T>() {} struct Other; \
+        pub use a::b; #[cfg(unix)] use a::c;";
 
     #[test]
-    fn only_a_function_without_any_attribute_stays_encoded() {
+    fn only_a_function_or_an_import_without_any_attribute_stays_encoded() {
         let nodes = summarize(TEXT).contents.nodes;
-        let plain = nodes.iter().filter(|node| node.item.is_plain_function());
+        let plain = nodes.iter().filter(|node| node.item.is_plain());
         let names: Vec<_> = plain.map(|node| node.item.name().as_str()).collect();
-        assert_eq!(names, ["plain"]);
+        assert_eq!(names, ["plain", ""]);
     }
 
     #[test]
     fn items_are_the_same_after_the_disk() {
         let fresh = summarize(TEXT);
         let read: Summary = postcard::from_bytes(&postcard::to_stdvec(&fresh).unwrap()).unwrap();
-        assert_eq!(read.contents.nodes.len(), 5);
+        assert_eq!(read.contents.nodes.len(), 7);
         for (read, fresh) in read.contents.nodes.iter().zip(&*fresh.contents.nodes) {
             assert_eq!(*read.item, *fresh.item);
             assert_eq!(*read.item.name(), fresh.item.name.text);

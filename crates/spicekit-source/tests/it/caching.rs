@@ -88,7 +88,9 @@ fn files_that_cannot_be_used_are_problems() {
             SourceProblemKind::MissingModule
         )]
     );
-    fs::write(folder.join("lib.rs"), "mod large; mod latin;").unwrap();
+    // With this many siblings, the files are read ahead.
+    fs::write(folder.join("lib.rs"), "mod large; mod latin; mod sound;").unwrap();
+    fs::write(folder.join("sound.rs"), "").unwrap();
     fs::write(folder.join("latin.rs"), b"// caf\xe9").unwrap();
     fs::File::create(folder.join("large.rs"))
         .unwrap()

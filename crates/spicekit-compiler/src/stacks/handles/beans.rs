@@ -11,9 +11,9 @@ use crate::{
     context::Context,
     identifiers::snake,
     model::{
-        Access, Bean, BeanId, Call, Constructor, Declaration, Dependency, Exposure, Model, Offer,
-        Options, Purpose, Recipe, Requirement, Scope, Shape, StackHandle, StackId, StackMember,
-        TypeName,
+        Access, Bean, BeanId, Call, Constructor, Declaration, Dependency, Exposure, Model,
+        NamedType, Offer, Options, Purpose, Recipe, Requirement, Scope, Shape, StackHandle,
+        StackId, StackMember, TypeName,
     },
     stacks::CompiledStack,
     target::Target,
@@ -109,7 +109,7 @@ impl Builder<'_> {
                 });
             }
         }
-        let marker = self.name(self.stack.marker.clone()).spelling;
+        let marker = self.name(self.stack.marker.clone()).spelling.clone();
         self.add(StackHandle::Stack { marker, members }, inputs)
     }
 
@@ -189,11 +189,11 @@ impl Builder<'_> {
         let program = self.context.program;
         let display = program.display(&key);
         let spelling = program.spell(&key, self.target.host);
-        TypeName {
+        TypeName::new(NamedType {
             spelling: spelling.unwrap_or_else(|_| display.clone()),
             key,
             display,
-        }
+        })
     }
 
     fn taking(&self, offer: Offer, name: &str) -> Dependency {
