@@ -29,6 +29,7 @@ pub struct Assembly {
     pub(crate) job_lock: LockSlot,
     pub(crate) drain: Option<Arc<Drain>>,
     pub(crate) executor: Option<Arc<Executor>>,
+    #[cfg(feature = "cache")]
     pub(crate) cache_counts: std::sync::Mutex<Vec<Arc<super::CacheCounts>>>,
 }
 
@@ -49,6 +50,7 @@ impl Assembly {
             job_lock: LockSlot::default(),
             drain: None,
             executor: None,
+            #[cfg(feature = "cache")]
             cache_counts: Default::default(),
         }
     }
