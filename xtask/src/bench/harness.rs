@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::sampling::{Sample, sample};
-use super::synthetic::Application;
+use super::synthetic::{Application, Twins, Wiring};
 
 pub(super) struct Harness {
     /// Built by the first row that needs it.
@@ -52,6 +52,22 @@ impl Harness {
         sample(self.spice(&application)?.arg("generate"), 0)?;
         self.applications.insert(beans, application.clone());
         Ok(application)
+    }
+
+    /// A synthetic application in each wiring, under `target/bench`, with ours generated.
+    pub(super) fn twins(&self, beans: usize) -> Result<Twins> {
+        let twins = Twins::write(&repository().join("target/bench"), beans, repository())?;
+        let package = twins.package_directory(Wiring::Generated);
+        // Wiring that is current keeps its time, and so its build.
+        if sample(self.spice_in(&package)?.args(["generate", "--check"]), 0).is_err() {
+            // Wiring left by another build of `spice` may be in a form that this one refuses to replace.
+            let generated = package.join("src/spicegen");
+            if generated.exists() {
+                fs::remove_dir_all(generated)?;
+            }
+            sample(self.spice_in(&package)?.arg("generate"), 0)?;
+        }
+        Ok(twins)
     }
 
     pub(super) fn spice(&self, application: &Application) -> Result<Command> {

@@ -5,6 +5,7 @@
 
 mod agent;
 mod agent_memory;
+mod builds;
 mod generate_check;
 mod generated_lines;
 mod harness;
@@ -14,6 +15,7 @@ mod lsp;
 mod report;
 mod sampling;
 mod scaling;
+mod start;
 mod synthetic;
 mod verify;
 mod verify_cold;
@@ -35,6 +37,9 @@ const ROWS: &[Row] = &[
     ("lsp", lsp::run),
     ("scaling", scaling::run),
     ("generated-lines", generated_lines::run),
+    ("dev-build", builds::dev),
+    ("release-build", builds::release),
+    ("start-and-calls", start::run),
     ("http", http::run),
     ("agent", agent::run),
     ("agent-memory", agent_memory::run),

@@ -57,6 +57,10 @@ impl Graph {
         Self { beans }
     }
 
+    pub(super) fn beans(self) -> impl DoubleEndedIterator<Item = Bean> {
+        (0..self.beans).map(Bean)
+    }
+
     pub(super) fn modules(self) -> Range<usize> {
         0..self.beans / BEANS_IN_A_MODULE
     }

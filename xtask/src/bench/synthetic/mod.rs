@@ -2,6 +2,8 @@
 
 mod graph;
 mod source;
+mod twins;
+mod wirings;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,6 +12,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result};
 
 use graph::Graph;
+pub(super) use twins::{Twins, Wiring};
 
 /// An application on disk that depends only on `spicekit`, with `web`.
 #[derive(Clone)]
@@ -24,12 +27,6 @@ impl Application {
     pub(super) fn write(directory: PathBuf, beans: usize, spicekit: &Path) -> Result<Self> {
         let graph = Graph::new(beans);
         fs::create_dir_all(directory.join("src"))?;
-        let write = |path: PathBuf, text: String| {
-            if fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
-                return Ok(());
-            }
-            fs::write(&path, text).with_context(|| format!("could not write {}", path.display()))
-        };
         write(directory.join("Cargo.toml"), source::manifest(spicekit)?)?;
         write(directory.join("src/main.rs"), source::main(graph))?;
         let application = Self { directory, graph };
@@ -77,6 +74,14 @@ impl Application {
         self.directory
             .join(format!("src/{}.rs", source::module_name(module)))
     }
+}
+
+/// Leaves a file that has this text alone, so that Cargo sees no change.
+fn write(path: PathBuf, text: String) -> Result<()> {
+    if fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
+        return Ok(());
+    }
+    fs::write(&path, text).with_context(|| format!("could not write {}", path.display()))
 }
 
 #[cfg(test)]

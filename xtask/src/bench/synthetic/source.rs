@@ -32,10 +32,14 @@ spicekit = {{ path = {path}, features = ["web"] }}
     ))
 }
 
-pub(super) fn main(graph: Graph) -> String {
-    let modules = concatenate(graph.modules(), |module| {
+pub(super) fn module_declarations(graph: Graph) -> String {
+    concatenate(graph.modules(), |module| {
         format!("mod {};\n", module_name(module))
-    });
+    })
+}
+
+pub(super) fn main(graph: Graph) -> String {
+    let modules = module_declarations(graph);
     format!(
         "#![allow(dead_code)]
 
@@ -54,12 +58,46 @@ pub(super) fn module_name(module: usize) -> String {
 }
 
 /// One module. With `added_parameter`, the constructor of its first service takes one more bean.
-pub(super) fn module(graph: Graph, module: usize, mut added_parameter: Option<&str>) -> String {
+pub(super) fn module(graph: Graph, module: usize, added_parameter: Option<&str>) -> String {
+    let beans = beans(graph, module, Style::Annotated, added_parameter);
+    let rates = rate_count(&beans);
+    beans + &rate_table(rates)
+}
+
+/// The same types and bodies as [`module`], with nothing of Spicekit's.
+pub(super) fn plain_module(graph: Graph, module: usize) -> String {
+    let rates = rate_count(&beans(graph, module, Style::Annotated, None));
+    beans(graph, module, Style::Plain, None) + &rate_table(rates)
+}
+
+/// A module's text with `number` in a body that every wiring has to compile: a trait's method.
+pub(super) fn with_body_edit(text: &str, number: u128) -> String {
+    text.replacen(
+        "::quote(self, amount)",
+        &format!("::quote(self, amount + {})", number % 1_000_000_000),
+        1,
+    )
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    Annotated,
+    Plain,
+}
+
+fn rate_count(beans: &str) -> usize {
+    LINES_IN_A_MODULE - beans.lines().count() - rate_table(0).lines().count()
+}
+
+fn beans(graph: Graph, module: usize, style: Style, mut added_parameter: Option<&str>) -> String {
     let used: BTreeSet<_> = graph
         .beans_in(module)
         .flat_map(|bean| graph.dependencies(bean))
         .collect();
-    let mut text = "use std::sync::Arc;\n\nuse spicekit::prelude::*;\n\n".to_owned();
+    let mut text = "use std::sync::Arc;\n\n".to_owned();
+    if style == Style::Annotated {
+        text += "use spicekit::prelude::*;\n\n";
+    }
     text += &concatenate(
         used.into_iter().filter(|bean| bean.module() != module),
         |bean| {
@@ -73,15 +111,23 @@ pub(super) fn module(graph: Graph, module: usize, mut added_parameter: Option<&s
     for bean in graph.beans_in(module) {
         let dependencies = graph.dependencies(bean);
         let added = added_parameter.take_if(|_| bean.form() == Form::Service);
-        text += &declaration(bean, &dependencies, added);
+        text += &declaration(bean, &dependencies, style, added);
         text += &behaviour(bean, &dependencies);
     }
-    let rates = LINES_IN_A_MODULE - text.lines().count() - rate_table(0).lines().count();
-    text + &rate_table(rates)
+    text
 }
 
-fn declaration(bean: Bean, dependencies: &[Bean], added_parameter: Option<&str>) -> String {
+fn declaration(
+    bean: Bean,
+    dependencies: &[Bean],
+    style: Style,
+    added_parameter: Option<&str>,
+) -> String {
     let name = type_name(bean);
+    let annotate = |annotation: &str| match style {
+        Style::Annotated => format!("#[{annotation}]\n"),
+        Style::Plain => String::new(),
+    };
     let typed = |bean: Bean| format!("{}: {}", variable(bean), handle(bean));
     let fields = concatenate(dependencies, |&bean| format!("    {},\n", typed(bean)));
     let definition = |annotation: &str| {
@@ -105,18 +151,23 @@ fn declaration(bean: Bean, dependencies: &[Bean], added_parameter: Option<&str>)
     let constructor = |options: &str| {
         format!(
             "
-#[service{options}]
-impl {name} {{
+{}impl {name} {{
     pub fn new({parameters}) -> Self {{
         Self {{ {values} }}
     }}
 }}
-"
+",
+            annotate(&format!("service{options}"))
         )
+    };
+    // The annotation of a struct emits the constructor that is otherwise written by hand.
+    let injected = |annotation: &str| match style {
+        Style::Annotated => definition(&annotate(annotation)),
+        Style::Plain => definition("") + &constructor(""),
     };
     let (function, interface) = (variable(bean), public_name(bean));
     match bean.form() {
-        Form::Component => definition("#[component]\n"),
+        Form::Component => injected("component"),
         Form::Service => definition("") + &constructor(""),
         Form::Implementation => format!(
             "
@@ -135,31 +186,51 @@ impl {interface} for {name} {{
         ),
         Form::Function => format!(
             "{}
-#[bean]
-pub fn {function}({parameters}) -> Result<{name}, std::io::Error> {{
+{}pub fn {function}({parameters}) -> Result<{name}, std::io::Error> {{
     Ok({name} {{ {values} }})
 }}
 ",
-            definition("")
+            definition(""),
+            annotate("bean")
         ),
-        Form::Controller => format!(
-            r#"{}
-impl {name} {{
-    /// Quotes a price.
-    #[get("/{{amount}}")]
-    pub async fn find(&self, amount: spicekit::web::Path<u64>) -> spicekit::web::Json<u64> {{
-        spicekit::web::Json(self.quote(amount.0))
+        Form::Controller => {
+            injected(&format!("controller(prefix = \"/{function}\")")) + &routes(&name, style)
+        }
+    }
+}
+
+fn routes(controller: &str, style: Style) -> String {
+    let (web, get, post) = match style {
+        Style::Annotated => (
+            "spicekit::web",
+            "    #[get(\"/{amount}\")]\n",
+            "    #[post(\"/quotes\")]\n",
+        ),
+        Style::Plain => ("axum::extract", "", ""),
+    };
+    format!(
+        "
+impl {controller} {{
+    /// Adds up the prices of all smaller amounts.
+{get}    pub async fn find(&self, amount: {web}::Path<u64>) -> {web}::Json<u64> {{
+        {web}::Json((0..amount.0).map(|amount| self.quote(amount)).sum())
     }}
 
     /// Quotes a price for each amount.
-    #[post("/quotes")]
-    pub async fn list(&self, amounts: spicekit::web::Json<Vec<u64>>) -> spicekit::web::Json<Vec<u64>> {{
-        spicekit::web::Json(amounts.0.iter().map(|amount| self.quote(*amount)).collect())
+{post}    pub async fn list(&self, amounts: {web}::Json<Vec<u64>>) -> {web}::Json<Vec<u64>> {{
+        {web}::Json(amounts.0.iter().map(|amount| self.quote(*amount)).collect())
     }}
 }}
-"#,
-            definition(&format!("#[controller(prefix = \"/{function}\")]\n"))
-        ),
+"
+    )
+}
+
+/// What a bean's `quote` has to return, worked out without the application.
+pub(super) fn quote(graph: Graph, bean: Bean, amount: u64) -> u64 {
+    match graph.dependencies(bean).get((amount % 5) as usize) {
+        Some(&dependency) => quote(graph, dependency, amount / 3),
+        None if amount % 5 == 4 => amount / 2,
+        None => amount,
     }
 }
 
@@ -220,12 +291,12 @@ fn rate_table(rates: usize) -> String {
     )
 }
 
-fn type_name(bean: Bean) -> String {
+pub(super) fn type_name(bean: Bean) -> String {
     format!("{}{}", NOUNS[bean.0 % NOUNS.len()], bean.0)
 }
 
 /// The type or trait that other beans know this one by.
-fn public_name(bean: Bean) -> String {
+pub(super) fn public_name(bean: Bean) -> String {
     match bean.form() {
         Form::Implementation => format!("Processor{}", bean.0),
         _ => type_name(bean),
@@ -241,10 +312,13 @@ fn handle(bean: Bean) -> String {
     format!("Arc<{keyword}{}>", public_name(bean))
 }
 
-fn variable(bean: Bean) -> String {
+pub(super) fn variable(bean: Bean) -> String {
     type_name(bean).to_lowercase()
 }
 
-fn concatenate<T>(items: impl IntoIterator<Item = T>, text: impl FnMut(T) -> String) -> String {
+pub(super) fn concatenate<T>(
+    items: impl IntoIterator<Item = T>,
+    text: impl FnMut(T) -> String,
+) -> String {
     items.into_iter().map(text).collect()
 }
