@@ -92,7 +92,7 @@ impl<'a> Locals<'a> {
             if !self.captured.iter().any(|(other, _)| *other == offer) {
                 let slot = &self.model.exposure(offer).slot;
                 let name = self.names.claim(&format!("{slot}_handle"));
-                handles.push((name.clone(), code::slot(slot).then(".get()")));
+                handles.push((name.clone(), code::slot(slot).then(".share()")));
                 self.captured.push((offer, name));
             }
         }
@@ -168,7 +168,7 @@ impl<'a> Locals<'a> {
             ),
             Some(name) => (chain(name, ".clone()"), chain(name, ".as_ref()")),
             None => (
-                code::slot(slot).then(".get()"),
+                code::slot(slot).then(".share()"),
                 code::slot(slot).then(".borrowed()"),
             ),
         };

@@ -4,7 +4,7 @@ use super::{
     arguments::{Handle, Locals},
     code::{self, Code, call, chain, list, string, tuple},
     facilities, methods,
-    phases::{OUTCOME, PARAMETERS, step_effects},
+    phases::{INLINE, OUTCOME, PARAMETERS, step_effects},
     spelling::plain,
     stacks,
     writer::Writer,
@@ -31,6 +31,7 @@ pub(super) fn write(out: &mut Writer, model: &Model, bean: &Bean, constructor: &
             scope.word()
         ),
     });
+    out.line(INLINE);
     let head = format!(
         "pub(crate) {}fn {slot}",
         if is_async { "async " } else { "" }
@@ -42,7 +43,7 @@ pub(super) fn write(out: &mut Writer, model: &Model, bean: &Bean, constructor: &
         ];
         out.assign("let (name, module)", &list("(", names, ")"));
         out.assign("let symbol", &string(&symbol.id()).into());
-        let identity = [&format!("&beans.{slot}"), "name", "symbol", "module"];
+        let identity = [&format!("&beans.{slot}.demand"), "name", "symbol", "module"];
         out.branch(
             "if",
             &call("assembly.begin", identity),

@@ -116,7 +116,7 @@ fn marks<'a>(model: &'a Model, id: BeanId, consumed: &FxHashSet<Offer>) -> Vec<M
 }
 
 fn write(out: &mut Writer, mark: &Mark<'_>) {
-    let borrow = |slot: &&str| Code::from(format!("&beans.{slot}"));
+    let borrow = |slot: &&str| Code::from(format!("&beans.{slot}.demand"));
     match mark {
         Mark::Pin(slot) => {
             let pin = call(out.import("pin"), [borrow(slot)]);

@@ -16,6 +16,11 @@ const USUAL: u32 = 16;
 pub(super) const PARAMETERS: [&str; 2] = ["beans: &mut Components", "assembly: &mut Assembly"];
 pub(super) const OUTCOME: &str = "Result<(), Cause>";
 
+/// Goes on each small function that takes `Components`. rustc describes every bean's type again in
+/// the debug information of each module whose code mentions that struct, which is quadratic. An
+/// inlined function is compiled with its caller, so that few modules do.
+pub(super) const INLINE: &str = "#[inline(always)]";
+
 pub(super) struct Phase {
     pub(super) name: String,
     pub(super) beans: Vec<BeanId>,
@@ -91,6 +96,10 @@ pub(super) fn render(model: &Model, units: &Units, phases: &[Phase]) -> Writer {
     );
     for phase in phases {
         out.gap();
+        // The optimizer would otherwise put the phases together again.
+        if phases.len() > 1 {
+            out.line("#[inline(never)]");
+        }
         let head = format!(
             "{}fn {}",
             if is_async(phase) { "async " } else { "" },

@@ -4,6 +4,7 @@ use super::{
     arguments::Locals,
     code::{call, list, string},
     handlers,
+    phases::INLINE,
     writer::Writer,
 };
 use crate::{
@@ -63,6 +64,7 @@ fn adapter(model: &Model, facade: &str, module: &str, route: &Route) -> Writer {
     };
     out.origin(&route.declaration, |out| {
         out.line(format!("/// Serves the route with `{}`.", symbol.label()));
+        out.line(INLINE);
         out.function("pub(crate) fn route", &[parameter], Some("Route"), |out| {
             let mut locals = Locals::new(model);
             let state = route.state.as_ref().map(|state| locals.bind(out, state));

@@ -112,7 +112,7 @@ impl<W: Wiring> Command<W> {
             .environment(std::env::vars_os())
             .shutdown(process.shutdown.clone().cancelled_owned())
             .force(process.force.clone().cancelled_owned());
-        process.run(async { command.configure(configure).run().await })
+        process.run(Box::pin(async { command.configure(configure).run().await }))
     }
 
     /// A command with no arguments, variables, folder or output, that is never asked to shut down.

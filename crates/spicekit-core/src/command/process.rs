@@ -4,8 +4,9 @@
 //! code blocks the runtime. The first asks for a shutdown, the second ends the drain, and the third
 //! ends the process.
 
-use std::{io, num::NonZeroUsize, thread, time::Duration};
+use std::{io, num::NonZeroUsize, process::ExitCode, thread, time::Duration};
 
+use futures_util::future::LocalBoxFuture;
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio_util::sync::CancellationToken;
 
@@ -20,10 +21,9 @@ impl Process {
     pub(super) fn prepare() -> io::Result<Self> {
         let mut builder = Builder::new_multi_thread();
         // With one worker, a synchronous runner would keep every timer and hook from running.
-        if thread::available_parallelism().map_or(1, NonZeroUsize::get) == 1
-            && std::env::var_os("TOKIO_WORKER_THREADS").is_none()
-        {
-            builder.worker_threads(2);
+        if std::env::var_os("TOKIO_WORKER_THREADS").is_none() {
+            let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
+            builder.worker_threads(cores.max(2));
         }
         let runtime = builder.enable_all().build()?;
         let (shutdown, force) = (CancellationToken::new(), CancellationToken::new());
@@ -46,7 +46,8 @@ impl Process {
         })
     }
 
-    pub(super) fn run<T>(self, command: impl Future<Output = T>) -> T {
+    /// The future is erased, so that applications do not compile tokio's `block_on` again.
+    pub(super) fn run(self, command: LocalBoxFuture<'_, ExitCode>) -> ExitCode {
         let output = self.runtime.block_on(command);
         // Dropping the runtime would wait for ever on a thread that an abandoned step still blocks.
         self.runtime.shutdown_timeout(Duration::from_millis(250));

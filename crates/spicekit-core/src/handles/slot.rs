@@ -21,7 +21,9 @@ use crate::{Lazy, Provider};
 /// assert_eq!(&*greeting.get(), "hello");
 /// ```
 pub struct Slot<H> {
-    demand: Demand,
+    /// A field, since `Deref` would be one more function to compile for each type of bean.
+    #[doc(hidden)]
+    pub demand: Demand,
     handle: Option<H>,
 }
 
@@ -58,6 +60,16 @@ impl<H: Clone> Slot<H> {
     #[track_caller]
     pub fn get(&self) -> H {
         self.filled().clone()
+    }
+
+    /// The bean, for generated code, which asks only for what it has built. Unlike
+    /// [`get`](Self::get), it adds no location or type name to the program for each use.
+    #[doc(hidden)]
+    pub fn share(&self) -> H {
+        match &self.handle {
+            Some(handle) => handle.clone(),
+            None => panic_out_of_order(),
+        }
     }
 
     /// The bean, or `None` if an override left it unbuilt.
@@ -159,6 +171,11 @@ impl Demand {
     }
 }
 
+#[cold]
+fn panic_out_of_order() -> ! {
+    panic!("the wiring uses a bean that it has not built; run `spice generate`");
+}
+
 /// Wants a bean whatever is overridden.
 pub fn pin(bean: &Demand) {
     bean.wanted.store(true, Ordering::Relaxed);
@@ -199,6 +216,6 @@ pub fn needs(consumer: &Demand, dependencies: &[&Demand]) {
 #[macro_export]
 macro_rules! __spice_needs {
     ($beans:ident.$consumer:ident => $($dependency:ident),+ $(,)?) => {
-        $crate::wiring::needs(&$beans.$consumer, &[$(&$beans.$dependency),+]);
+        $crate::wiring::needs(&$beans.$consumer.demand, &[$(&$beans.$dependency.demand),+]);
     };
 }

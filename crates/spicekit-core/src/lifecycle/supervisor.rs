@@ -84,6 +84,10 @@ impl Supervisor {
         Arc::make_mut(&mut lock(&self.observers)).push(observer);
     }
 
+    pub(crate) fn is_observed(&self) -> bool {
+        !lock(&self.observers).is_empty()
+    }
+
     pub(crate) fn begin(&self, bean: Bean, operation: Operation) -> Step {
         let step = Step {
             bean,

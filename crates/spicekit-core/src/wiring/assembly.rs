@@ -23,6 +23,8 @@ pub struct Assembly {
     settings: Settings,
     current: Bean,
     step: Option<Step>,
+    /// Timing a step costs more than most constructors, so it is done only for an observer.
+    is_observed: bool,
     /// The first registration that was not valid.
     refusal: Option<Failure>,
     pub(crate) clock: Clock,
@@ -45,6 +47,7 @@ impl Assembly {
             settings: settings.clone(),
             current: Bean::named(coordinator.supervisor.logger.application),
             step: None,
+            is_observed: coordinator.supervisor.is_observed(),
             refusal: None,
             clock,
             job_lock: LockSlot::default(),
@@ -73,7 +76,7 @@ impl Assembly {
             module,
         };
         // Observers hear of a lazy or scoped bean when it is really built.
-        if !slot.deferred {
+        if self.is_observed && !slot.deferred {
             self.step = Some(
                 self.coordinator
                     .supervisor
@@ -273,6 +276,7 @@ impl Assembly {
     /// Adds an observer, which sees the events from now on.
     pub fn observer(&mut self, observer: impl Observer) {
         self.end(None);
+        self.is_observed = true;
         self.coordinator.supervisor.add_observer(Arc::new(observer));
     }
 
