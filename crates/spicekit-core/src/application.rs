@@ -1,4 +1,4 @@
-use std::{fmt, pin::pin, process::ExitCode, sync::Arc};
+use std::{fmt, process::ExitCode, sync::Arc};
 
 use crate::{
     ApplicationBuilder, Error, Observer, Readiness, Scopes, State, lifecycle::StopOnDrop,
@@ -76,7 +76,7 @@ impl<W: Wiring> Application<W> {
 
     /// Adds an observer to an application that has not been started.
     pub fn observe(&self, observer: impl Observer) -> Result<(), Error> {
-        self.require_constructed()?;
+        self.lifecycle.0.require_constructed()?;
         self.lifecycle.0.supervisor.add_observer(Arc::new(observer));
         Ok(())
     }
@@ -101,14 +101,7 @@ impl<W: Wiring> Application<W> {
     /// Starts, waits for `shutdown` or for a service to fail, and stops. A shutdown during
     /// start-up is no error.
     pub async fn run(&self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
-        let serve = async {
-            self.lifecycle.0.shutdown.cancelled().await;
-            self.stop().await
-        };
-        match self.start_and(serve, shutdown).await {
-            Err(Error::Interrupted) => Ok(()),
-            result => result,
-        }
+        self.lifecycle.0.run_until(!W::RUNNER, shutdown).await
     }
 
     /// Starts, calls the runner with `arguments`, stops, and gives the runner's exit code.
@@ -119,40 +112,10 @@ impl<W: Wiring> Application<W> {
         shutdown: impl Future<Output = ()>,
     ) -> Result<ExitCode, Error> {
         let arguments = arguments.into_iter().map(Into::into).collect();
-        self.start_and(self.lifecycle.0.run_runner(arguments), shutdown)
+        self.lifecycle
+            .0
+            .execute(!W::RUNNER, arguments, shutdown)
             .await
-    }
-
-    async fn start_and<T>(
-        &self,
-        then: impl Future<Output = Result<T, Error>>,
-        shutdown: impl Future<Output = ()>,
-    ) -> Result<T, Error> {
-        self.require_constructed()?;
-        let mut work = pin!(async {
-            match self.start().await {
-                Ok(()) => then.await,
-                Err(Error::State(state)) if state >= State::Stopping => {
-                    Err(self.lifecycle.0.roll_back(None).await)
-                }
-                Err(error) => Err(error),
-            }
-        });
-        tokio::select! {
-            biased;
-            () = shutdown => {
-                self.lifecycle.0.begin_stop();
-                work.await
-            }
-            result = &mut work => result,
-        }
-    }
-
-    fn require_constructed(&self) -> Result<(), Error> {
-        match self.state() {
-            State::Constructed => Ok(()),
-            state => Err(Error::State(state)),
-        }
     }
 }
 

@@ -10,13 +10,17 @@ use crate::{
     lifecycle::{Coordinator, StopOnDrop, Supervisor},
     log::{Level, Log, Logger},
     settings::{Settings, Sources},
-    wiring::{Assembly, Wiring, built_in},
+    wiring::{
+        Assembly, Wiring, built_in,
+        erasure::{Description, Erased, Steps},
+    },
 };
 
 /// Builds an [`Application`] from what it is given. It reads no variable or file by itself.
 #[must_use = "call `build` to construct the application"]
 pub struct ApplicationBuilder<W> {
     components: Box<W>,
+    pub(crate) description: Description,
     pub(crate) sources: Sources,
     pub(crate) observers: Vec<Arc<dyn Observer>>,
     passive: bool,
@@ -28,16 +32,12 @@ impl<W: Wiring> ApplicationBuilder<W> {
     pub(crate) fn new() -> Self {
         Self {
             components: Box::default(),
+            description: Description::of::<W>(),
             sources: Sources::default(),
             observers: Vec::new(),
             passive: false,
             time: None,
-            logger: Logger {
-                application: W::NAME,
-                log: None,
-                #[cfg(feature = "logging")]
-                joined_layers: None,
-            },
+            logger: Logger::silent(W::NAME),
         }
     }
 
@@ -91,27 +91,51 @@ impl<W: Wiring> ApplicationBuilder<W> {
     ///
     /// Outside a tokio runtime that has its timers enabled.
     pub async fn build(self) -> Result<Application<W>, Error> {
-        self.build_until(pending(), &CancellationToken::new()).await
+        let force = CancellationToken::new();
+        let (lifecycle, components, http, settings) = self.build_until(pending(), &force).await?;
+        Ok(Application {
+            lifecycle,
+            components,
+            http,
+            settings,
+        })
     }
 
+    pub(crate) fn erase(self) -> ApplicationBuilder<Erased> {
+        ApplicationBuilder {
+            components: Box::new(Erased::new(self.components)),
+            description: self.description,
+            sources: self.sources,
+            observers: self.observers,
+            passive: self.passive,
+            time: self.time,
+            logger: self.logger,
+        }
+    }
+}
+
+impl<W> ApplicationBuilder<W> {
     /// Gives up when `shutdown` resolves. `force` ends the time to drain, whenever that comes.
     pub(crate) async fn build_until(
         self,
         shutdown: impl Future<Output = ()>,
         force: &CancellationToken,
-    ) -> Result<Application<W>, Error> {
+    ) -> Result<(StopOnDrop, Box<W>, W::Output, Settings), Error>
+    where
+        W: Steps,
+    {
         let Self {
             mut components,
+            description,
             sources,
             observers,
             passive,
             time,
             logger,
         } = self;
-        let settings = Settings::resolve(W::SETTINGS, &sources);
-        components.demand();
+        let settings = Settings::resolve(description.settings, &sources);
         let mut binder = settings.binder();
-        components.bind(&mut binder);
+        components.demand_and_bind(&mut binder);
         binder.finish()?;
         let (timeouts, limits) = built_in::read(&settings)?;
 
@@ -122,7 +146,7 @@ impl<W: Wiring> ApplicationBuilder<W> {
         let mut assembly = Assembly::new(&lifecycle.0, &settings, clock).await;
         let deadline = sleep(timeouts.startup);
         let construction =
-            AssertUnwindSafe(Box::pin(components.construct(&mut assembly))).catch_unwind();
+            AssertUnwindSafe(Box::pin(components.assemble(&mut assembly))).catch_unwind();
         let ending = tokio::select! {
             biased;
             () = shutdown => Err(Outcome::Cancelled),
@@ -141,13 +165,12 @@ impl<W: Wiring> ApplicationBuilder<W> {
         let logger = &lifecycle.0.supervisor.logger;
         match result {
             Ok(http) => {
-                logger.write(Level::Info, "constructed", &[("version", W::VERSION)]);
-                Ok(Application {
-                    lifecycle,
-                    components,
-                    http,
-                    settings,
-                })
+                logger.write(
+                    Level::Info,
+                    "constructed",
+                    &[("version", description.version)],
+                );
+                Ok((lifecycle, components, http, settings))
             }
             Err(failure) if failure.outcome == Outcome::Cancelled => {
                 Err(lifecycle.0.roll_back(None).await)

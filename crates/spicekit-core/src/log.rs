@@ -119,6 +119,15 @@ pub(crate) struct Logger {
 }
 
 impl Logger {
+    pub(crate) fn silent(application: &'static str) -> Self {
+        Self {
+            application,
+            log: None,
+            #[cfg(feature = "logging")]
+            joined_layers: None,
+        }
+    }
+
     pub(crate) fn write(&self, level: Level, message: &str, fields: &[(&'static str, &str)]) {
         if let Some(log) = &self.log {
             let record = Record {

@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, path::Path};
 
-use crate::{settings::Setting, wiring::Wiring};
+use crate::{settings::Setting, wiring::erasure::Description};
 
 fn options(directory: Option<&Path>) -> String {
     let default = directory.map(|folder| format!(" [default: {}]", folder.display()));
@@ -18,30 +18,30 @@ Options:
     )
 }
 
-pub(super) fn version<W: Wiring>() -> String {
-    format!("{} {}\n", W::NAME, W::VERSION)
+pub(super) fn version(application: &Description) -> String {
+    format!("{} {}\n", application.name, application.version)
 }
 
-pub(super) fn usage<W: Wiring>() -> String {
-    let arguments = if W::RUNNER {
+pub(super) fn usage(application: &Description) -> String {
+    let arguments = if application.has_runner {
         " [--] [ARGUMENTS]..."
     } else {
         ""
     };
-    format!("Usage: {} [OPTIONS]{arguments}\n", W::NAME)
+    format!("Usage: {} [OPTIONS]{arguments}\n", application.name)
 }
 
-pub(super) fn help<W: Wiring>(directory: Option<&Path>) -> String {
+pub(super) fn help(application: &Description, directory: Option<&Path>) -> String {
     // The application's own settings come before the built-in ones.
-    let settings = W::SETTINGS.iter().copied().flatten();
+    let settings = application.settings.iter().copied().flatten();
     let sorted: BTreeMap<_, _> = settings
         .map(|setting| ((setting.key.starts_with("spice."), setting.key), setting))
         .collect();
     let settings: String = sorted.into_values().map(describe).collect();
     format!(
         "{}\n{}\n{}\nSettings:\n{settings}",
-        version::<W>(),
-        usage::<W>(),
+        version(application),
+        usage(application),
         options(directory)
     )
 }

@@ -26,7 +26,10 @@ use crate::{
     Application, ApplicationBuilder, Error,
     log::{Level, Logger, OneLine, Stream},
     settings::{SettingsError, Sources},
-    wiring::{Logging, Wiring},
+    wiring::{
+        Logging, Wiring,
+        erasure::{Description, Erased, Steps},
+    },
 };
 
 const USAGE_ERROR: u8 = 2;
@@ -92,34 +95,27 @@ impl<W: Wiring> Command<W> {
         directory: Option<PathBuf>,
         configure: impl FnOnce(ApplicationBuilder<W>) -> ApplicationBuilder<W>,
     ) -> ExitCode {
-        let mut command = Self::new().output(io::stderr());
-        command.directory = directory;
-        command.standard_output = Arc::new(Stream::new(io::stdout()));
-        command.logging = W::LOGGING;
-        let process = match Process::prepare() {
-            Ok(process) => process,
-            Err(error) => {
-                command.logger().write(
-                    Level::Error,
-                    "cannot set up the runtime and the signal handlers",
-                    &[("cause", &error.to_string())],
-                );
-                return ExitCode::FAILURE;
-            }
-        };
-        let command = command
-            .arguments(std::env::args_os().skip(1))
-            .environment(std::env::vars_os())
-            .shutdown(process.shutdown.clone().cancelled_owned())
-            .force(process.force.clone().cancelled_owned());
-        process.run(Box::pin(async { command.configure(configure).run().await }))
+        let builder = || configure(Application::builder()).erase();
+        run_as_process(Description::of::<W>(), directory, Box::new(builder))
     }
 
     /// A command with no arguments, variables, folder or output, that is never asked to shut down.
     pub fn new() -> Self {
+        Self::around(Application::builder())
+    }
+
+    /// Runs the command to its end. The exit code is 0 for success, 1 for a failure, 2 for a usage
+    /// error, or else the runner's own.
+    pub async fn run(self) -> ExitCode {
+        self.run_steps().await
+    }
+}
+
+impl<W> Command<W> {
+    fn around(builder: ApplicationBuilder<W>) -> Self {
         let nowhere = Arc::new(Stream::new(io::sink()));
         Self {
-            builder: Application::builder(),
+            builder,
             arguments: Vec::new(),
             environment: Vec::new(),
             directory: None,
@@ -186,15 +182,20 @@ impl<W: Wiring> Command<W> {
         self
     }
 
-    /// Runs the command to its end. The exit code is 0 for success, 1 for a failure, 2 for a usage
-    /// error, or else the runner's own.
-    pub async fn run(mut self) -> ExitCode {
-        let options = match arguments::parse(std::mem::take(&mut self.arguments), W::RUNNER) {
-            Ok(Request::Run(options)) => options,
-            Ok(Request::Help) => return self.answer(&help::help::<W>(self.directory.as_deref())),
-            Ok(Request::Version) => return self.answer(&help::version::<W>()),
-            Err(message) => return self.refuse(&message),
-        };
+    async fn run_steps(mut self) -> ExitCode
+    where
+        W: Steps,
+    {
+        let description = self.builder.description;
+        let options =
+            match arguments::parse(std::mem::take(&mut self.arguments), description.has_runner) {
+                Ok(Request::Run(options)) => options,
+                Ok(Request::Help) => {
+                    return self.answer(&help::help(&description, self.directory.as_deref()));
+                }
+                Ok(Request::Version) => return self.answer(&help::version(&description)),
+                Err(message) => return self.refuse(&message),
+            };
         let profile = options
             .profile
             .clone()
@@ -249,36 +250,35 @@ impl<W: Wiring> Command<W> {
         self,
         files: Result<Sources, SettingsError>,
         options: Options,
-    ) -> Result<ExitCode, Error> {
+    ) -> Result<ExitCode, Error>
+    where
+        W: Steps,
+    {
         let Self {
-            builder,
+            mut builder,
             environment,
             shutdown,
             force,
             ..
         } = self;
         let sources = over_files(files?, &environment, &options.assignments);
+        builder.sources = builder.sources.then(sources);
+        let has_runner = builder.description.has_runner;
         let forced = CancellationToken::new();
         let mut work = pin!(async {
             let mut shutdown = pin!(async {
                 forced.run_until_cancelled(shutdown).await;
             });
-            let application = builder
-                .settings(sources)
-                .build_until(&mut shutdown, &forced)
-                .await?;
+            // The beans live until the application has stopped.
+            let built = builder.build_until(&mut shutdown, &forced).await?;
+            let lifecycle = &built.0.0;
             if options.check {
-                application.stop().await?;
-                application
-                    .lifecycle
-                    .0
-                    .supervisor
-                    .logger
-                    .info("check passed");
-            } else if W::RUNNER {
-                return application.execute(options.remaining, shutdown).await;
+                Error::unless_empty(lifecycle.stop().await)?;
+                lifecycle.supervisor.logger.info("check passed");
+            } else if has_runner {
+                return lifecycle.execute(false, options.remaining, shutdown).await;
             } else {
-                application.run(shutdown).await?;
+                lifecycle.run_until(true, shutdown).await?;
             }
             Ok(ExitCode::SUCCESS)
         });
@@ -313,12 +313,46 @@ impl<W: Wiring> Command<W> {
     }
 
     fn refuse(&self, message: &str) -> ExitCode {
-        let (message, usage) = (OneLine(message), help::usage::<W>());
+        let (message, usage) = (OneLine(message), help::usage(&self.builder.description));
         self.standard_error.print(&format!(
             "error: {message}\n\n{usage}\nFor more information, try `--help`.\n"
         ));
         ExitCode::from(USAGE_ERROR)
     }
+}
+
+/// `builder` is called inside the runtime, since an override may need one.
+fn run_as_process(
+    description: Description,
+    directory: Option<PathBuf>,
+    builder: Box<dyn FnOnce() -> ApplicationBuilder<Erased> + '_>,
+) -> ExitCode {
+    let process = match Process::prepare() {
+        Ok(process) => process,
+        Err(error) => {
+            let mut logger = Logger::silent(description.name);
+            logger.log = Some(Arc::new(Stream::new(io::stderr())));
+            logger.write(
+                Level::Error,
+                "cannot set up the runtime and the signal handlers",
+                &[("cause", &error.to_string())],
+            );
+            return ExitCode::FAILURE;
+        }
+    };
+    let (shutdown, force) = (process.shutdown.clone(), process.force.clone());
+    process.run(async {
+        let mut command = Command::around(builder())
+            .output(io::stderr())
+            .arguments(std::env::args_os().skip(1))
+            .environment(std::env::vars_os())
+            .shutdown(shutdown.cancelled_owned())
+            .force(force.cancelled_owned());
+        command.directory = directory;
+        command.standard_output = Arc::new(Stream::new(io::stdout()));
+        command.logging = description.logging;
+        command.run_steps().await
+    })
 }
 
 fn over_files(

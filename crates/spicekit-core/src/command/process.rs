@@ -4,9 +4,8 @@
 //! code blocks the runtime. The first asks for a shutdown, the second ends the drain, and the third
 //! ends the process.
 
-use std::{io, num::NonZeroUsize, process::ExitCode, thread, time::Duration};
+use std::{io, num::NonZeroUsize, thread, time::Duration};
 
-use futures_util::future::LocalBoxFuture;
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio_util::sync::CancellationToken;
 
@@ -46,8 +45,7 @@ impl Process {
         })
     }
 
-    /// The future is erased, so that applications do not compile tokio's `block_on` again.
-    pub(super) fn run(self, command: LocalBoxFuture<'_, ExitCode>) -> ExitCode {
+    pub(super) fn run<T>(self, command: impl Future<Output = T>) -> T {
         let output = self.runtime.block_on(command);
         // Dropping the runtime would wait for ever on a thread that an abandoned step still blocks.
         self.runtime.shutdown_timeout(Duration::from_millis(250));

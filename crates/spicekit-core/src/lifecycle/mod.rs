@@ -9,6 +9,7 @@ mod plan;
 mod service;
 mod state;
 mod supervisor;
+mod whole_run;
 
 pub use backoff::Backoff;
 pub(crate) use coordinator::{Coordinator, StopOnDrop};

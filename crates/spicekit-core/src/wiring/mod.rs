@@ -7,6 +7,7 @@ mod assembly;
 pub(crate) mod built_in;
 #[doc(hidden)]
 pub mod conversion;
+pub(crate) mod erasure;
 
 pub use assembly::Assembly;
 pub use built_in::SETTINGS;
