@@ -9,11 +9,11 @@ use spicekit::wiring::{needs, pin};
 use crate::spicegen::Components;
 
 pub(super) fn mark(beans: &Components) {
-    pin(&beans.ai_runtime);
-    pin(&beans.approval_controller);
-    pin(&beans.commands);
-    pin(&beans.oidc_authentication);
-    pin(&beans.run_controller);
+    pin(&beans.ai_runtime.demand);
+    pin(&beans.approval_controller.demand);
+    pin(&beans.commands.demand);
+    pin(&beans.oidc_authentication.demand);
+    pin(&beans.run_controller.demand);
     from_ai_definition(beans);
 }
 

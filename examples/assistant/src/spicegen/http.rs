@@ -13,7 +13,7 @@ use crate::spicegen::Components;
 
 pub(super) fn install(beans: &Components, assembly: &mut Assembly) -> Result<Http, Cause> {
     let mut server = Server::new();
-    let middleware: Vec<Arc<spicekit::web::Middleware>> = vec![beans.oidc_authentication.get()];
+    let middleware: Vec<Arc<spicekit::web::Middleware>> = vec![beans.oidc_authentication.share()];
     server.middleware(middleware);
     server.route(super::routes::approval_controller_decide_126195::route(
         beans,

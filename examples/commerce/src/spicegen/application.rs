@@ -30,9 +30,9 @@ impl Wiring for Components {
     async fn construct(&mut self, assembly: &mut Assembly) -> Result<Self::Http, Cause> {
         super::assembly::construct(self, assembly).await?;
         let beans = &*self;
-        let lock: Arc<dyn spicekit::JobLock> = beans.sql_job_lock.get();
+        let lock: Arc<dyn spicekit::JobLock> = beans.sql_job_lock.share();
         assembly.job_lock(lock);
-        let layers: Vec<Arc<spicekit::TracingLayer>> = vec![beans.otel_layer.get()];
+        let layers: Vec<Arc<spicekit::TracingLayer>> = vec![beans.otel_layer.share()];
         assembly.tracing_layers(layers);
         super::http::install(self, assembly)
     }

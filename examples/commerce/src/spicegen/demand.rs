@@ -9,18 +9,18 @@ use spicekit::wiring::{needs, pin, root};
 use crate::spicegen::Components;
 
 pub(super) fn mark(beans: &Components) {
-    pin(&beans.catalog_cache);
-    pin(&beans.catalog_controller);
-    pin(&beans.delivery_controller);
-    pin(&beans.health_check);
-    pin(&beans.no_store);
-    pin(&beans.oidc_authentication);
-    pin(&beans.order_controller);
-    pin(&beans.otel_layer);
-    pin(&beans.otel_request_spans);
-    pin(&beans.sql_health);
-    pin(&beans.sql_job_lock);
-    pin(&beans.sql_transactions);
+    pin(&beans.catalog_cache.demand);
+    pin(&beans.catalog_controller.demand);
+    pin(&beans.delivery_controller.demand);
+    pin(&beans.health_check.demand);
+    pin(&beans.no_store.demand);
+    pin(&beans.oidc_authentication.demand);
+    pin(&beans.order_controller.demand);
+    pin(&beans.otel_layer.demand);
+    pin(&beans.otel_request_spans.demand);
+    pin(&beans.sql_health.demand);
+    pin(&beans.sql_job_lock.demand);
+    pin(&beans.sql_transactions.demand);
     from_bulk_discount(beans);
 }
 
@@ -38,7 +38,7 @@ fn from_bulk_discount(beans: &Components) {
         sql_transactions,
     }
     needs! { beans.release => reservations }
-    root(&beans.auditor, &[]);
+    root(&beans.auditor.demand, &[]);
     needs! { beans.auditor => inventory_settings, reservations, sql_pool }
     needs! { beans.reservations => sql_pool, sql_transactions, stock }
     needs! { beans.delivery_controller => stock }
@@ -46,7 +46,7 @@ fn from_bulk_discount(beans: &Components) {
     needs! { beans.sql_transactions => sql_pool }
     needs! { beans.sql_job_lock => sql_pool }
     needs! { beans.sql_health => sql_pool }
-    root(&beans.sql_schema, &[]);
+    root(&beans.sql_schema.demand, &[]);
     needs! { beans.sql_schema => migrations, sql_migration_settings, sql_pool }
     needs! { beans.stock_changed_publisher => catalog_controller }
     needs! { beans.catalog_controller => catalog, catalog_cache }

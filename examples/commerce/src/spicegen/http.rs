@@ -15,10 +15,11 @@ use crate::spicegen::Components;
 pub(super) fn install(beans: &Components, assembly: &mut Assembly) -> Result<Http, Cause> {
     let mut server = Server::new();
     server.log_requests();
-    let observers: Vec<Arc<dyn spicekit::web::HttpObserver>> = vec![beans.otel_request_spans.get()];
+    let observers: Vec<Arc<dyn spicekit::web::HttpObserver>> =
+        vec![beans.otel_request_spans.share()];
     server.observers(observers);
     let middleware: Vec<Arc<spicekit::web::Middleware>> =
-        vec![beans.oidc_authentication.get(), beans.no_store.get()];
+        vec![beans.oidc_authentication.share(), beans.no_store.share()];
     server.middleware(middleware);
     let exposed = &[
         Actuator::Configprops,
@@ -32,8 +33,8 @@ pub(super) fn install(beans: &Components, assembly: &mut Assembly) -> Result<Htt
     ];
     let management = Management::new("commerce", env!("CARGO_PKG_VERSION"), exposed);
     let checks: BTreeMap<String, Arc<dyn spicekit::HealthCheck>> = BTreeMap::from([
-        ("card_processor".to_owned(), beans.health_check.get()),
-        ("sql_health".to_owned(), beans.sql_health.get()),
+        ("card_processor".to_owned(), beans.health_check.share()),
+        ("sql_health".to_owned(), beans.sql_health.share()),
     ]);
     let management = management.health_checks(checks);
     let management = management.openapi(include_str!("artifacts/openapi.json"));

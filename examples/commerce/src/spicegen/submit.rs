@@ -27,7 +27,7 @@ impl Submit for super::Application {
         id: crate::inventory::ReservationId,
     ) -> Result<(), SubmitError> {
         let beans = self.components();
-        let handle = beans.release.get();
+        let handle = beans.release.share();
         handle.submit(id).await
     }
 
@@ -36,7 +36,7 @@ impl Submit for super::Application {
         order: crate::orders::Order,
     ) -> Result<(), SubmitError> {
         let beans = self.components();
-        let handle = beans.send_receipt.get();
+        let handle = beans.send_receipt.share();
         handle.submit(order).await
     }
 }

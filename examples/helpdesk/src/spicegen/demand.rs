@@ -9,16 +9,16 @@ use spicekit::wiring::{needs, pin, root};
 use crate::spicegen::Components;
 
 pub(super) fn mark(beans: &Components) {
-    pin(&beans.oidc_authentication);
-    pin(&beans.order_controller);
-    pin(&beans.platform_runtime);
-    pin(&beans.run_controller);
-    pin(&beans.staff_controller);
+    pin(&beans.oidc_authentication.demand);
+    pin(&beans.order_controller.demand);
+    pin(&beans.platform_runtime.demand);
+    pin(&beans.run_controller.demand);
+    pin(&beans.staff_controller.demand);
     from_migrations(beans);
 }
 
 fn from_migrations(beans: &Components) {
-    root(&beans.replica, &[]);
+    root(&beans.replica.demand, &[]);
     needs! { beans.replica => support }
     needs! { beans.staff_controller => support }
     needs! { beans.run_controller => support }
@@ -31,7 +31,7 @@ fn from_migrations(beans: &Components) {
     }
     needs! { beans.platform_stack => journal_extension, platform_address, platform_definition }
     needs! { beans.platform_runtime => platform_address, platform_definition }
-    root(&beans.sql_schema, &[]);
+    root(&beans.sql_schema.demand, &[]);
     needs! { beans.sql_schema => migrations, sql_migration_settings, sql_pool }
     needs! { beans.refund_as_tool => refund }
     needs! { beans.refund => refunds }

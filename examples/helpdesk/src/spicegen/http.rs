@@ -14,7 +14,7 @@ use crate::spicegen::Components;
 pub(super) fn install(beans: &Components, assembly: &mut Assembly) -> Result<Http, Cause> {
     let mut server = Server::new();
     server.log_requests();
-    let middleware: Vec<Arc<spicekit::web::Middleware>> = vec![beans.oidc_authentication.get()];
+    let middleware: Vec<Arc<spicekit::web::Middleware>> = vec![beans.oidc_authentication.share()];
     server.middleware(middleware);
     server.route(super::routes::order_controller_list_4c3a39::route(beans));
     server.route(super::routes::run_controller_ask_05f8fb::route(beans));

@@ -9,8 +9,9 @@ use spicekit::web::{IntoResponse, Method, Policy, Problem, Route};
 use crate::spicegen::Components;
 
 /// Serves the route with `assistant::http::approvals::ApprovalController::decide`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let approval_controller_handle = beans.approval_controller.get();
+    let approval_controller_handle = beans.approval_controller.share();
     let handler = move |caller, id, verdict| async move {
         let id: spicekit::web::Path<spicekit::agent::ApprovalId> = id;
         spicekit::web::validate!(id)?;

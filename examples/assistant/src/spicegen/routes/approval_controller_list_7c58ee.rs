@@ -9,8 +9,9 @@ use spicekit::web::{IntoResponse, Method, Policy, Route};
 use crate::spicegen::Components;
 
 /// Serves the route with `assistant::http::approvals::ApprovalController::list`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let approval_controller_handle = beans.approval_controller.get();
+    let approval_controller_handle = beans.approval_controller.share();
     let handler = move |caller| async move {
         let approval_controller: &crate::http::approvals::ApprovalController =
             approval_controller_handle.as_ref();

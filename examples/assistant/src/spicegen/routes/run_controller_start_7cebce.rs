@@ -9,8 +9,9 @@ use spicekit::web::{IntoResponse, Method, Policy, Problem, Route};
 use crate::spicegen::Components;
 
 /// Serves the route with `assistant::http::runs::RunController::start`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let run_controller_handle = beans.run_controller.get();
+    let run_controller_handle = beans.run_controller.share();
     let handler = move |caller, new| async move {
         let new: spicekit::web::Json<crate::http::runs::NewRun> = new;
         spicekit::web::validate!(new)?;

@@ -9,9 +9,10 @@ use spicekit::web::{IntoResponse, Method, Problem, Route};
 use crate::spicegen::Components;
 
 /// Serves the route with `commerce::inventory::catalog::CatalogController::list`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let catalog_controller_handle = beans.catalog_controller.get();
-    let catalog_cache_handle = beans.catalog_cache.get();
+    let catalog_controller_handle = beans.catalog_controller.share();
+    let catalog_cache_handle = beans.catalog_cache.share();
     let handler = move |filter, paging| async move {
         let filter: spicekit::web::Query<crate::inventory::Filter> = filter;
         spicekit::web::validate!(filter)?;

@@ -10,9 +10,10 @@ use spicekit::web::{IntoResponse, Method, Policy, Problem, Route};
 use crate::spicegen::Components;
 
 /// Serves the route with `commerce::inventory::deliveries::DeliveryController::receive`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let delivery_controller_handle = beans.delivery_controller.get();
-    let sql_transactions_handle = beans.sql_transactions.get();
+    let delivery_controller_handle = beans.delivery_controller.share();
+    let sql_transactions_handle = beans.sql_transactions.share();
     let handler = move |delivery| async move {
         let delivery: spicekit::web::Json<crate::inventory::Delivery> = delivery;
         spicekit::web::validate!(delivery)?;

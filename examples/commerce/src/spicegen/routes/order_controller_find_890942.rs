@@ -10,9 +10,10 @@ use spicekit::web::{IntoResponse, Method, Policy, Problem, Route};
 use crate::spicegen::Components;
 
 /// Serves the route with `commerce::orders::controller::OrderController::find`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let order_controller_handle = beans.order_controller.get();
-    let sql_transactions_handle = beans.sql_transactions.get();
+    let order_controller_handle = beans.order_controller.share();
+    let sql_transactions_handle = beans.sql_transactions.share();
     let handler = move |customer, id| async move {
         let order_controller: &crate::orders::OrderController = order_controller_handle.as_ref();
         let transactions: &spicekit::Transactions<spicekit_sql::SqlTransaction<spicekit_sql::sqlx::Any>> =

@@ -10,9 +10,10 @@ use spicekit::{Isolation, TransactionOptions};
 use crate::spicegen::Components;
 
 /// Serves the route with `commerce::orders::controller::OrderController::list`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let order_controller_handle = beans.order_controller.get();
-    let sql_transactions_handle = beans.sql_transactions.get();
+    let order_controller_handle = beans.order_controller.share();
+    let sql_transactions_handle = beans.sql_transactions.share();
     let handler = move |customer, paging| async move {
         let paging: spicekit::web::Query<crate::paging::Paging> = paging;
         spicekit::web::validate!(paging)?;

@@ -9,8 +9,9 @@ use spicekit::web::{IntoResponse, Method, Policy, Problem, Route};
 use crate::spicegen::Components;
 
 /// Serves the route with `commerce::orders::controller::OrderController::place`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let order_controller_handle = beans.order_controller.get();
+    let order_controller_handle = beans.order_controller.share();
     let handler = move |customer, order| async move {
         let order: spicekit::web::Json<crate::orders::NewOrder> = order;
         spicekit::web::validate!(order)?;

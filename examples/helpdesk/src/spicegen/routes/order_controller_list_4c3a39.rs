@@ -9,8 +9,9 @@ use spicekit::web::{IntoResponse, Method, Policy, Route};
 use crate::spicegen::Components;
 
 /// Serves the route with `helpdesk::http::orders::OrderController::list`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let order_controller_handle = beans.order_controller.get();
+    let order_controller_handle = beans.order_controller.share();
     let handler = move |caller| async move {
         let order_controller: &crate::http::orders::OrderController =
             order_controller_handle.as_ref();

@@ -9,8 +9,9 @@ use spicekit::web::{IntoResponse, Method, Policy, Problem, Route};
 use crate::spicegen::Components;
 
 /// Serves the route with `helpdesk::http::runs::RunController::ask`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let run_controller_handle = beans.run_controller.get();
+    let run_controller_handle = beans.run_controller.share();
     let handler = move |caller, question| async move {
         let question: spicekit::web::Json<crate::http::runs::Question> = question;
         spicekit::web::validate!(question)?;

@@ -9,8 +9,9 @@ use spicekit::web::{IntoResponse, Method, Policy, Problem, Route};
 use crate::spicegen::Components;
 
 /// Serves the route with `helpdesk::http::runs::RunController::cancel`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let run_controller_handle = beans.run_controller.get();
+    let run_controller_handle = beans.run_controller.share();
     let handler = move |caller, id| async move {
         let id: spicekit::web::Path<spicekit::agent::RunId> = id;
         spicekit::web::validate!(id)?;

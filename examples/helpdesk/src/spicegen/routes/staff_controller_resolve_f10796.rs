@@ -9,8 +9,9 @@ use spicekit::web::{IntoResponse, Method, Policy, Problem, Route};
 use crate::spicegen::Components;
 
 /// Serves the route with `helpdesk::http::staff::StaffController::resolve`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let staff_controller_handle = beans.staff_controller.get();
+    let staff_controller_handle = beans.staff_controller.share();
     let handler = move |caller, id, finding| async move {
         let id: spicekit::web::Path<spicekit::agent::UncertainId> = id;
         spicekit::web::validate!(id)?;

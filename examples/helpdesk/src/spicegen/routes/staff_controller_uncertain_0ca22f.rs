@@ -9,8 +9,9 @@ use spicekit::web::{IntoResponse, Method, Policy, Route};
 use crate::spicegen::Components;
 
 /// Serves the route with `helpdesk::http::staff::StaffController::uncertain`.
+#[inline(always)]
 pub(crate) fn route(beans: &Components) -> Route {
-    let staff_controller_handle = beans.staff_controller.get();
+    let staff_controller_handle = beans.staff_controller.share();
     let handler = move |caller| async move {
         let staff_controller: &crate::http::staff::StaffController =
             staff_controller_handle.as_ref();

@@ -13,21 +13,22 @@ use spicekit::wiring::{Assembly, Cause, cause};
 use crate::spicegen::Components;
 
 /// Builds `assistant::agent::agent`.
+#[inline(always)]
 pub(crate) fn agent(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     let (name, module) = ("agent", "assistant::agent");
     let symbol = "spice:symbol:v1|function|16:assistant::agent|0:|5:agent";
-    if assembly.begin(&beans.agent, name, symbol, module) {
+    if assembly.begin(&beans.agent.demand, name, symbol, module) {
         let stack: spicekit::stack::Stack<crate::agent::Ai> =
             Clone::clone(beans.ai_stack.borrowed());
-        let model: Arc<dyn spicekit::agent::Model> = beans.model.get();
+        let model: Arc<dyn spicekit::agent::Model> = beans.model.share();
         let tools: BTreeMap<String, Arc<dyn spicekit::agent::Tool>> = BTreeMap::from([
-            ("list_dir".to_owned(), beans.list_dir_as_tool.get()),
-            ("read_file".to_owned(), beans.read_file_as_tool.get()),
-            ("run_command".to_owned(), beans.run_command_as_tool.get()),
-            ("search".to_owned(), beans.search_as_tool.get()),
-            ("write_file".to_owned(), beans.write_file_as_tool.get()),
+            ("list_dir".to_owned(), beans.list_dir_as_tool.share()),
+            ("read_file".to_owned(), beans.read_file_as_tool.share()),
+            ("run_command".to_owned(), beans.run_command_as_tool.share()),
+            ("search".to_owned(), beans.search_as_tool.share()),
+            ("write_file".to_owned(), beans.write_file_as_tool.share()),
         ]);
-        let mcp_tools: Arc<spicekit_mcp::McpTools> = beans.mcp_tools.get();
+        let mcp_tools: Arc<spicekit_mcp::McpTools> = beans.mcp_tools.share();
         let outcome = crate::agent::agent(stack, model, tools, mcp_tools);
         let bean = outcome.map_err(|error| cause!(error))?;
         beans.agent.provide(Arc::new(bean));
@@ -36,13 +37,14 @@ pub(crate) fn agent(beans: &mut Components, assembly: &mut Assembly) -> Result<(
 }
 
 /// Builds `assistant::agent::model`.
+#[inline(always)]
 pub(crate) async fn model(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     let (name, module) = ("model", "assistant::agent");
     let symbol = "spice:symbol:v1|function|16:assistant::agent|0:|5:model";
-    if assembly.begin(&beans.model, name, symbol, module) {
+    if assembly.begin(&beans.model.demand, name, symbol, module) {
         let settings: &crate::settings::AssistantSettings = beans.assistant_settings.borrowed();
-        let openai: Lazy<spicekit_openai::OpenAiModel> = beans.openai_model.get();
-        let anthropic: Lazy<spicekit_anthropic::AnthropicModel> = beans.anthropic_model.get();
+        let openai: Lazy<spicekit_openai::OpenAiModel> = beans.openai_model.share();
+        let anthropic: Lazy<spicekit_anthropic::AnthropicModel> = beans.anthropic_model.share();
         let outcome = crate::agent::model(settings, openai, anthropic).await;
         let bean = outcome.map_err(|error| cause!(error))?;
         beans.model.provide(bean);
@@ -51,10 +53,11 @@ pub(crate) async fn model(beans: &mut Components, assembly: &mut Assembly) -> Re
 }
 
 /// Builds `assistant::agent::servers`.
+#[inline(always)]
 pub(crate) fn servers(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     let (name, module) = ("servers", "assistant::agent");
     let symbol = "spice:symbol:v1|function|16:assistant::agent|0:|7:servers";
-    if assembly.begin(&beans.servers, name, symbol, module) {
+    if assembly.begin(&beans.servers.demand, name, symbol, module) {
         let file: &crate::cli::McpFile = beans.mcp_file.borrowed();
         let outcome = crate::agent::servers(file);
         let bean = outcome.map_err(|error| cause!(error))?;
@@ -64,10 +67,11 @@ pub(crate) fn servers(beans: &mut Components, assembly: &mut Assembly) -> Result
 }
 
 /// Builds `assistant::agent::Ai::definition`.
+#[inline(always)]
 pub(crate) fn ai_definition(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     let (name, module) = ("ai_definition", "assistant::agent");
     let symbol = "spice:symbol:v1|type|16:assistant::agent|2:Ai|10:definition";
-    if assembly.begin(&beans.ai_definition, name, symbol, module) {
+    if assembly.begin(&beans.ai_definition.demand, name, symbol, module) {
         let outcome = crate::spicegen::stacks::ai_stack();
         let bean = outcome.map_err(|error| cause!(error))?;
         beans.ai_definition.provide(bean);
@@ -76,23 +80,25 @@ pub(crate) fn ai_definition(beans: &mut Components, assembly: &mut Assembly) -> 
 }
 
 /// Builds `assistant::agent::Ai::address`.
+#[inline(always)]
 pub(crate) fn ai_address(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("ai_address", "assistant::agent");
     let symbol = "spice:symbol:v1|type|16:assistant::agent|2:Ai|7:address";
-    if assembly.begin(&beans.ai_address, name, symbol, module) {
+    if assembly.begin(&beans.ai_address.demand, name, symbol, module) {
         let bean = spicekit::stack::wiring::address(assembly);
         beans.ai_address.provide(Arc::new(bean));
     }
 }
 
 /// Builds `assistant::agent::Ai::runtime`.
+#[inline(always)]
 pub(crate) fn ai_runtime(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     let (name, module) = ("ai_runtime", "assistant::agent");
     let symbol = "spice:symbol:v1|type|16:assistant::agent|2:Ai|7:runtime";
-    if assembly.begin(&beans.ai_runtime, name, symbol, module) {
-        let definition: Arc<spicekit::stack::Definition> = beans.ai_definition.get();
-        let address: Arc<spicekit::stack::Address> = beans.ai_address.get();
-        let mcp_connections: Arc<dyn spicekit::stack::Resource> = beans.resource.get();
+    if assembly.begin(&beans.ai_runtime.demand, name, symbol, module) {
+        let definition: Arc<spicekit::stack::Definition> = beans.ai_definition.share();
+        let address: Arc<spicekit::stack::Address> = beans.ai_address.share();
+        let mcp_connections: Arc<dyn spicekit::stack::Resource> = beans.resource.share();
         let outcome = spicekit::stack::wiring::runtime(
             assembly,
             &definition,
@@ -106,17 +112,18 @@ pub(crate) fn ai_runtime(beans: &mut Components, assembly: &mut Assembly) -> Res
 }
 
 /// Builds `assistant::agent::Ai::stack`.
+#[inline(always)]
 pub(crate) fn ai_stack(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("ai_stack", "assistant::agent");
     let symbol = "spice:symbol:v1|type|16:assistant::agent|2:Ai|5:stack";
-    if assembly.begin(&beans.ai_stack, name, symbol, module) {
-        let definition: Arc<spicekit::stack::Definition> = beans.ai_definition.get();
-        let address: Arc<spicekit::stack::Address> = beans.ai_address.get();
+    if assembly.begin(&beans.ai_stack.demand, name, symbol, module) {
+        let definition: Arc<spicekit::stack::Definition> = beans.ai_definition.share();
+        let address: Arc<spicekit::stack::Address> = beans.ai_address.share();
         let journal_extension: Arc<dyn spicekit::agent::AgentExtension> =
-            beans.journal_extension.get();
-        let mcp_extension: Arc<spicekit_mcp::McpExtension> = beans.mcp_extension.get();
+            beans.journal_extension.share();
+        let mcp_extension: Arc<spicekit_mcp::McpExtension> = beans.mcp_extension.share();
         let mcp_extension_2: Arc<dyn spicekit::agent::AgentExtension> =
-            beans.mcp_extension_as_agent_extension.get();
+            beans.mcp_extension_as_agent_extension.share();
         let handle = spicekit::stack::wiring::stack(&definition, &address);
         let handle = handle.extension::<dyn spicekit::agent::AgentExtension>(
             "journal",
@@ -136,15 +143,16 @@ pub(crate) fn ai_stack(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `assistant::agent::Ai::mcp_installed`.
+#[inline(always)]
 pub(crate) fn ai_mcp_installed(
     beans: &mut Components,
     assembly: &mut Assembly,
 ) -> Result<(), Cause> {
     let (name, module) = ("ai_mcp_installed", "assistant::agent");
     let symbol = "spice:symbol:v1|type|16:assistant::agent|2:Ai|13:mcp_installed";
-    if assembly.begin(&beans.ai_mcp_installed, name, symbol, module) {
-        let definition: Arc<spicekit::stack::Definition> = beans.ai_definition.get();
-        let address: Arc<spicekit::stack::Address> = beans.ai_address.get();
+    if assembly.begin(&beans.ai_mcp_installed.demand, name, symbol, module) {
+        let definition: Arc<spicekit::stack::Definition> = beans.ai_definition.share();
+        let address: Arc<spicekit::stack::Address> = beans.ai_address.share();
         let outcome = spicekit::stack::wiring::installed(&definition, "mcp", &address);
         let bean = outcome.map_err(|error| cause!(error))?;
         beans.ai_mcp_installed.provide(Arc::new(bean));

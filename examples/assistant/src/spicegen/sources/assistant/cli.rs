@@ -11,13 +11,14 @@ use spicekit::wiring::{Assembly, cause};
 use crate::spicegen::Components;
 
 /// Builds `assistant::cli::Commands`.
+#[inline(always)]
 pub(crate) fn commands(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("commands", "assistant::cli");
     let symbol = "spice:symbol:v1|type|14:assistant::cli|0:|8:Commands";
-    if assembly.begin(&beans.commands, name, symbol, module) {
+    if assembly.begin(&beans.commands.demand, name, symbol, module) {
         let agent: spicekit::agent::Agent = Clone::clone(beans.agent.borrowed());
-        let archive: Arc<crate::terminal::archive::Archive> = beans.archive.get();
-        let settings: Arc<crate::settings::AssistantSettings> = beans.assistant_settings.get();
+        let archive: Arc<crate::terminal::archive::Archive> = beans.archive.share();
+        let settings: Arc<crate::settings::AssistantSettings> = beans.assistant_settings.share();
         let bean = crate::cli::Commands::spice_new(agent, archive, settings);
         let bean = Arc::new(bean);
         assembly.runner(Arc::clone(&bean), |bean, host| async move {
@@ -29,10 +30,11 @@ pub(crate) fn commands(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `assistant::cli::mcp_file`.
+#[inline(always)]
 pub(crate) fn mcp_file(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("mcp_file", "assistant::cli");
     let symbol = "spice:symbol:v1|function|14:assistant::cli|0:|8:mcp_file";
-    if assembly.begin(&beans.mcp_file, name, symbol, module) {
+    if assembly.begin(&beans.mcp_file.demand, name, symbol, module) {
         let bean = crate::cli::mcp_file();
         beans.mcp_file.provide(Arc::new(bean));
     }

@@ -11,10 +11,11 @@ use spicekit::wiring::{Assembly, Cause, cause};
 use crate::spicegen::Components;
 
 /// Builds `assistant::journal::JournalFolder`.
+#[inline(always)]
 pub(crate) fn journal_folder(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     let (name, module) = ("journal_folder", "assistant::journal");
     let symbol = "spice:symbol:v1|type|18:assistant::journal|0:|13:JournalFolder";
-    if assembly.begin(&beans.journal_folder, name, symbol, module) {
+    if assembly.begin(&beans.journal_folder.demand, name, symbol, module) {
         let settings: &crate::settings::AssistantSettings = beans.assistant_settings.borrowed();
         let outcome = crate::journal::JournalFolder::new(settings);
         let bean = outcome.map_err(|error| cause!(error))?;
@@ -24,10 +25,11 @@ pub(crate) fn journal_folder(beans: &mut Components, assembly: &mut Assembly) ->
 }
 
 /// Builds `assistant::journal::journal`.
+#[inline(always)]
 pub(crate) async fn journal(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     let (name, module) = ("journal", "assistant::journal");
     let symbol = "spice:symbol:v1|function|18:assistant::journal|0:|7:journal";
-    if assembly.begin(&beans.journal, name, symbol, module) {
+    if assembly.begin(&beans.journal.demand, name, symbol, module) {
         let folder: &crate::journal::JournalFolder = beans.journal_folder.borrowed();
         let workspace: &crate::workspace::Workspace = beans.workspace.borrowed();
         let outcome = crate::journal::journal(folder, workspace).await;

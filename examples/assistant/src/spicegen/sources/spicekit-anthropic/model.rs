@@ -11,11 +11,12 @@ use spicekit::wiring::{Assembly, cause};
 use crate::spicegen::Components;
 
 /// Prepares `spicekit_anthropic::model::anthropic_model`, which is built on first use.
+#[inline(always)]
 pub(crate) fn anthropic_model(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("anthropic_model", "spicekit_anthropic::model");
     let symbol = "spice:symbol:v1|function|25:spicekit_anthropic::model|0:|15:anthropic_model";
-    if assembly.begin(&beans.anthropic_model, name, symbol, module) {
-        let inputs = beans.anthropic_settings.get();
+    if assembly.begin(&beans.anthropic_model.demand, name, symbol, module) {
+        let inputs = beans.anthropic_settings.share();
         let handle = assembly.lazy(inputs, |inputs, _| async move {
             let anthropic_settings_handle = inputs;
             let anthropic_settings_shared = anthropic_settings_handle.get().await?;

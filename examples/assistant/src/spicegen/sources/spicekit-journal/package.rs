@@ -11,11 +11,12 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `spicekit_journal::package::journal_extension`.
+#[inline(always)]
 pub(crate) fn journal_extension(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("journal_extension", "spicekit_journal::package");
     let symbol = "spice:symbol:v1|function|25:spicekit_journal::package|0:|17:journal_extension";
-    if assembly.begin(&beans.journal_extension, name, symbol, module) {
-        let journal: Arc<spicekit_journal::SqlJournal> = beans.journal.get();
+    if assembly.begin(&beans.journal_extension.demand, name, symbol, module) {
+        let journal: Arc<spicekit_journal::SqlJournal> = beans.journal.share();
         let bean = spicekit_journal::journal_extension(journal);
         beans.journal_extension.provide(bean);
     }

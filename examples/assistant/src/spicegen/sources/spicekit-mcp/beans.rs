@@ -11,13 +11,14 @@ use spicekit::wiring::{Assembly, Cause, cause};
 use crate::spicegen::Components;
 
 /// Builds `spicekit_mcp::beans::mcp_connections`.
+#[inline(always)]
 pub(crate) fn mcp_connections(
     beans: &mut Components,
     assembly: &mut Assembly,
 ) -> Result<(), Cause> {
     let (name, module) = ("mcp_connections", "spicekit_mcp::beans");
     let symbol = "spice:symbol:v1|function|19:spicekit_mcp::beans|0:|15:mcp_connections";
-    if assembly.begin(&beans.mcp_connections, name, symbol, module) {
+    if assembly.begin(&beans.mcp_connections.demand, name, symbol, module) {
         let servers: &spicekit_mcp::McpServers = beans.servers.borrowed();
         let outcome = spicekit_mcp::mcp_connections(servers);
         let bean = outcome.map_err(|error| cause!(error))?;
@@ -30,11 +31,12 @@ pub(crate) fn mcp_connections(
 }
 
 /// Builds `spicekit_mcp::beans::mcp_extension`.
+#[inline(always)]
 pub(crate) fn mcp_extension(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("mcp_extension", "spicekit_mcp::beans");
     let symbol = "spice:symbol:v1|function|19:spicekit_mcp::beans|0:|13:mcp_extension";
-    if assembly.begin(&beans.mcp_extension, name, symbol, module) {
-        let tools: Arc<spicekit_mcp::McpTools> = beans.mcp_tools.get();
+    if assembly.begin(&beans.mcp_extension.demand, name, symbol, module) {
+        let tools: Arc<spicekit_mcp::McpTools> = beans.mcp_tools.share();
         let bean = spicekit_mcp::mcp_extension(tools);
         beans.mcp_extension.provide(Arc::new(bean));
     }
@@ -44,10 +46,11 @@ pub(crate) fn mcp_extension(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `spicekit_mcp::beans::mcp_tools`.
+#[inline(always)]
 pub(crate) fn mcp_tools(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("mcp_tools", "spicekit_mcp::beans");
     let symbol = "spice:symbol:v1|function|19:spicekit_mcp::beans|0:|9:mcp_tools";
-    if assembly.begin(&beans.mcp_tools, name, symbol, module) {
+    if assembly.begin(&beans.mcp_tools.demand, name, symbol, module) {
         let connections: &spicekit_mcp::McpConnections = beans.mcp_connections.borrowed();
         let installed: spicekit::stack::Installed = Clone::clone(beans.ai_mcp_installed.borrowed());
         let bean = spicekit_mcp::mcp_tools(connections, installed);

@@ -11,11 +11,12 @@ use spicekit::wiring::{Assembly, cause};
 use crate::spicegen::Components;
 
 /// Prepares `spicekit_openai::model::openai_model`, which is built on first use.
+#[inline(always)]
 pub(crate) fn openai_model(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("openai_model", "spicekit_openai::model");
     let symbol = "spice:symbol:v1|function|22:spicekit_openai::model|0:|12:openai_model";
-    if assembly.begin(&beans.openai_model, name, symbol, module) {
-        let inputs = beans.open_ai_settings.get();
+    if assembly.begin(&beans.openai_model.demand, name, symbol, module) {
+        let inputs = beans.open_ai_settings.share();
         let handle = assembly.lazy(inputs, |inputs, _| async move {
             let open_ai_settings_handle = inputs;
             let open_ai_settings_shared = open_ai_settings_handle.get().await?;

@@ -11,11 +11,12 @@ use spicekit::wiring::{Assembly, Binder, Setting};
 use crate::spicegen::Components;
 
 /// Builds `commerce::payments::CardProcessor`.
+#[inline(always)]
 pub(crate) fn card_processor(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("card_processor", "commerce::payments");
     let symbol = "spice:symbol:v1|type|18:commerce::payments|0:|13:CardProcessor";
-    if assembly.begin(&beans.card_processor, name, symbol, module) {
-        let settings: Arc<crate::payments::PaymentSettings> = beans.payment_settings.get();
+    if assembly.begin(&beans.card_processor.demand, name, symbol, module) {
+        let settings: Arc<crate::payments::PaymentSettings> = beans.payment_settings.share();
         let bean = crate::payments::CardProcessor::spice_new(settings);
         beans.card_processor.provide(Arc::new(bean));
     }
@@ -26,11 +27,12 @@ pub(crate) fn card_processor(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `commerce::payments::InvoiceProcessor`.
+#[inline(always)]
 pub(crate) fn invoice_processor(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("invoice_processor", "commerce::payments");
     let symbol = "spice:symbol:v1|type|18:commerce::payments|0:|16:InvoiceProcessor";
-    if assembly.begin(&beans.invoice_processor, name, symbol, module) {
-        let settings: Arc<crate::payments::PaymentSettings> = beans.payment_settings.get();
+    if assembly.begin(&beans.invoice_processor.demand, name, symbol, module) {
+        let settings: Arc<crate::payments::PaymentSettings> = beans.payment_settings.share();
         let bean = crate::payments::InvoiceProcessor::spice_new(settings);
         beans.invoice_processor.provide(Arc::new(bean));
     }

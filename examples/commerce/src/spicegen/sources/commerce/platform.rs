@@ -11,10 +11,11 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `commerce::platform::no_store`.
+#[inline(always)]
 pub(crate) fn no_store(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("no_store", "commerce::platform");
     let symbol = "spice:symbol:v1|function|18:commerce::platform|0:|8:no_store";
-    if assembly.begin(&beans.no_store, name, symbol, module) {
+    if assembly.begin(&beans.no_store.demand, name, symbol, module) {
         let bean = crate::platform::no_store();
         beans.no_store.provide(Arc::new(bean));
     }

@@ -11,10 +11,11 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `commerce::schema::migrations`.
+#[inline(always)]
 pub(crate) fn migrations(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("migrations", "commerce::schema");
     let symbol = "spice:symbol:v1|function|16:commerce::schema|0:|10:migrations";
-    if assembly.begin(&beans.migrations, name, symbol, module) {
+    if assembly.begin(&beans.migrations.demand, name, symbol, module) {
         let bean = crate::schema::migrations();
         beans.migrations.provide(Arc::new(bean));
     }

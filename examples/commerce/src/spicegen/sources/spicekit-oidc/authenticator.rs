@@ -11,13 +11,14 @@ use spicekit::wiring::{Assembly, Cause, cause};
 use crate::spicegen::Components;
 
 /// Builds `spicekit_oidc::authenticator::Authenticator`.
+#[inline(always)]
 pub(crate) fn oidc_authenticator(
     beans: &mut Components,
     assembly: &mut Assembly,
 ) -> Result<(), Cause> {
     let (name, module) = ("oidc_authenticator", "spicekit_oidc::authenticator");
     let symbol = "spice:symbol:v1|type|28:spicekit_oidc::authenticator|0:|13:Authenticator";
-    if assembly.begin(&beans.oidc_authenticator, name, symbol, module) {
+    if assembly.begin(&beans.oidc_authenticator.demand, name, symbol, module) {
         let settings: &spicekit_oidc::OidcSettings = beans.oidc_settings.borrowed();
         let outcome = spicekit_oidc::Authenticator::new(settings);
         let bean = outcome.map_err(|error| cause!(error))?;

@@ -11,11 +11,12 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `spicekit_oidc::middleware::oidc_authentication`.
+#[inline(always)]
 pub(crate) fn oidc_authentication(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("oidc_authentication", "spicekit_oidc::middleware");
     let symbol = "spice:symbol:v1|function|25:spicekit_oidc::middleware|0:|19:oidc_authentication";
-    if assembly.begin(&beans.oidc_authentication, name, symbol, module) {
-        let authenticator: Arc<spicekit_oidc::Authenticator> = beans.oidc_authenticator.get();
+    if assembly.begin(&beans.oidc_authentication.demand, name, symbol, module) {
+        let authenticator: Arc<spicekit_oidc::Authenticator> = beans.oidc_authenticator.share();
         let bean = spicekit_oidc::oidc_authentication(authenticator);
         beans.oidc_authentication.provide(Arc::new(bean));
     }

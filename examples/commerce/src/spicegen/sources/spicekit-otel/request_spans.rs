@@ -9,11 +9,12 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `spicekit_otel::request_spans::otel_request_spans`.
+#[inline(always)]
 pub(crate) fn otel_request_spans(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("otel_request_spans", "spicekit_otel::request_spans");
     let symbol =
         "spice:symbol:v1|function|28:spicekit_otel::request_spans|0:|18:otel_request_spans";
-    if assembly.begin(&beans.otel_request_spans, name, symbol, module) {
+    if assembly.begin(&beans.otel_request_spans.demand, name, symbol, module) {
         let traces: &spicekit_otel::Traces = beans.otel_traces.borrowed();
         let bean = spicekit_otel::otel_request_spans(traces);
         beans.otel_request_spans.provide(bean);

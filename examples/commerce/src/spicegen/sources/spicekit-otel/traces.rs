@@ -11,10 +11,11 @@ use spicekit::wiring::{Assembly, Cause, cause};
 use crate::spicegen::Components;
 
 /// Builds `spicekit_otel::traces::otel_layer`.
+#[inline(always)]
 pub(crate) fn otel_layer(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("otel_layer", "spicekit_otel::traces");
     let symbol = "spice:symbol:v1|function|21:spicekit_otel::traces|0:|10:otel_layer";
-    if assembly.begin(&beans.otel_layer, name, symbol, module) {
+    if assembly.begin(&beans.otel_layer.demand, name, symbol, module) {
         let traces: &spicekit_otel::Traces = beans.otel_traces.borrowed();
         let bean = spicekit_otel::otel_layer(traces);
         beans.otel_layer.provide(Arc::new(bean));
@@ -22,13 +23,14 @@ pub(crate) fn otel_layer(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `spicekit_otel::traces::otel_traces`.
+#[inline(always)]
 pub(crate) async fn otel_traces(
     beans: &mut Components,
     assembly: &mut Assembly,
 ) -> Result<(), Cause> {
     let (name, module) = ("otel_traces", "spicekit_otel::traces");
     let symbol = "spice:symbol:v1|function|21:spicekit_otel::traces|0:|11:otel_traces";
-    if assembly.begin(&beans.otel_traces, name, symbol, module) {
+    if assembly.begin(&beans.otel_traces.demand, name, symbol, module) {
         let settings: &spicekit_otel::OtelSettings = beans.otel_settings.borrowed();
         let outcome = spicekit_otel::otel_traces(settings).await;
         let (bean, cleanup) = outcome.map_err(|error| cause!(error))?;

@@ -11,13 +11,14 @@ use spicekit::wiring::{Assembly, Cause, cause};
 use crate::spicegen::Components;
 
 /// Builds `spicekit_redis::store::RedisCacheStore`.
+#[inline(always)]
 pub(crate) fn redis_cache_store(
     beans: &mut Components,
     assembly: &mut Assembly,
 ) -> Result<(), Cause> {
     let (name, module) = ("redis_cache_store", "spicekit_redis::store");
     let symbol = "spice:symbol:v1|type|21:spicekit_redis::store|0:|15:RedisCacheStore";
-    if assembly.begin(&beans.redis_cache_store, name, symbol, module) {
+    if assembly.begin(&beans.redis_cache_store.demand, name, symbol, module) {
         let settings: &spicekit_redis::RedisSettings = beans.redis_settings.borrowed();
         let outcome = spicekit_redis::RedisCacheStore::new(settings);
         let bean = outcome.map_err(|error| cause!(error))?;

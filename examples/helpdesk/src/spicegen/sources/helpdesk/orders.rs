@@ -11,10 +11,11 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `helpdesk::orders::Orders`.
+#[inline(always)]
 pub(crate) fn orders(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("orders", "helpdesk::orders");
     let symbol = "spice:symbol:v1|type|16:helpdesk::orders|0:|6:Orders";
-    if assembly.begin(&beans.orders, name, symbol, module) {
+    if assembly.begin(&beans.orders.demand, name, symbol, module) {
         let pool: spicekit_sql::sqlx::Pool<spicekit_sql::sqlx::Any> =
             Clone::clone(beans.sql_pool.borrowed());
         let bean = crate::orders::Orders::spice_new(pool);
@@ -23,10 +24,11 @@ pub(crate) fn orders(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `helpdesk::orders::migrations`.
+#[inline(always)]
 pub(crate) fn migrations(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("migrations", "helpdesk::orders");
     let symbol = "spice:symbol:v1|function|16:helpdesk::orders|0:|10:migrations";
-    if assembly.begin(&beans.migrations, name, symbol, module) {
+    if assembly.begin(&beans.migrations.demand, name, symbol, module) {
         let bean = crate::orders::migrations();
         beans.migrations.provide(Arc::new(bean));
     }

@@ -11,12 +11,13 @@ use spicekit::wiring::{Assembly, Binder, Setting};
 use crate::spicegen::Components;
 
 /// Builds `helpdesk::refunds::RefundLimit`.
+#[inline(always)]
 pub(crate) fn refund_limit(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("refund_limit", "helpdesk::refunds");
     let symbol = "spice:symbol:v1|type|17:helpdesk::refunds|0:|11:RefundLimit";
-    if assembly.begin(&beans.refund_limit, name, symbol, module) {
-        let orders: Arc<crate::orders::Orders> = beans.orders.get();
-        let settings: Arc<crate::refunds::RefundSettings> = beans.refund_settings.get();
+    if assembly.begin(&beans.refund_limit.demand, name, symbol, module) {
+        let orders: Arc<crate::orders::Orders> = beans.orders.share();
+        let settings: Arc<crate::refunds::RefundSettings> = beans.refund_settings.share();
         let bean = crate::refunds::RefundLimit::spice_new(orders, settings);
         beans.refund_limit.provide(Arc::new(bean));
     }
@@ -62,13 +63,14 @@ pub(crate) fn refund_settings(binder: &mut Binder<'_>) -> Option<crate::refunds:
 }
 
 /// Builds `helpdesk::refunds::Refunds`.
+#[inline(always)]
 pub(crate) fn refunds(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("refunds", "helpdesk::refunds");
     let symbol = "spice:symbol:v1|type|17:helpdesk::refunds|0:|7:Refunds";
-    if assembly.begin(&beans.refunds, name, symbol, module) {
+    if assembly.begin(&beans.refunds.demand, name, symbol, module) {
         let pool: spicekit_sql::sqlx::Pool<spicekit_sql::sqlx::Any> =
             Clone::clone(beans.sql_pool.borrowed());
-        let settings: Arc<crate::refunds::RefundSettings> = beans.refund_settings.get();
+        let settings: Arc<crate::refunds::RefundSettings> = beans.refund_settings.share();
         let bean = crate::refunds::Refunds::spice_new(pool, settings);
         beans.refunds.provide(Arc::new(bean));
     }

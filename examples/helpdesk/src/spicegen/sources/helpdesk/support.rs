@@ -12,10 +12,11 @@ use spicekit::wiring::{Assembly, Cause, cause};
 use crate::spicegen::Components;
 
 /// Builds `helpdesk::support::Replica`.
+#[inline(always)]
 pub(crate) fn replica(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("replica", "helpdesk::support");
     let symbol = "spice:symbol:v1|type|17:helpdesk::support|0:|7:Replica";
-    if assembly.begin(&beans.replica, name, symbol, module) {
+    if assembly.begin(&beans.replica.demand, name, symbol, module) {
         let agent: spicekit::agent::Agent<crate::customer::Customer> =
             Clone::clone(beans.support.borrowed());
         let bean = crate::support::Replica::spice_new(agent);
@@ -32,18 +33,19 @@ pub(crate) fn replica(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `helpdesk::support::support`.
+#[inline(always)]
 pub(crate) fn support(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     let (name, module) = ("support", "helpdesk::support");
     let symbol = "spice:symbol:v1|function|17:helpdesk::support|0:|7:support";
-    if assembly.begin(&beans.support, name, symbol, module) {
+    if assembly.begin(&beans.support.demand, name, symbol, module) {
         let stack: spicekit::stack::Stack<crate::support::Platform> =
             Clone::clone(beans.platform_stack.borrowed());
-        let model: Arc<dyn spicekit::agent::Model> = beans.model.get();
+        let model: Arc<dyn spicekit::agent::Model> = beans.model.share();
         let tools: BTreeMap<String, Arc<dyn spicekit::agent::Tool>> = BTreeMap::from([
-            ("list_orders".to_owned(), beans.list_orders_as_tool.get()),
-            ("refund".to_owned(), beans.refund_as_tool.get()),
+            ("list_orders".to_owned(), beans.list_orders_as_tool.share()),
+            ("refund".to_owned(), beans.refund_as_tool.share()),
         ]);
-        let refund_limit: Arc<crate::refunds::RefundLimit> = beans.refund_limit.get();
+        let refund_limit: Arc<crate::refunds::RefundLimit> = beans.refund_limit.share();
         let outcome = crate::support::support(stack, model, tools, refund_limit);
         let bean = outcome.map_err(|error| cause!(error))?;
         beans.support.provide(Arc::new(bean));
@@ -52,13 +54,14 @@ pub(crate) fn support(beans: &mut Components, assembly: &mut Assembly) -> Result
 }
 
 /// Builds `helpdesk::support::Platform::definition`.
+#[inline(always)]
 pub(crate) fn platform_definition(
     beans: &mut Components,
     assembly: &mut Assembly,
 ) -> Result<(), Cause> {
     let (name, module) = ("platform_definition", "helpdesk::support");
     let symbol = "spice:symbol:v1|type|17:helpdesk::support|8:Platform|10:definition";
-    if assembly.begin(&beans.platform_definition, name, symbol, module) {
+    if assembly.begin(&beans.platform_definition.demand, name, symbol, module) {
         let outcome = crate::spicegen::stacks::platform_stack();
         let bean = outcome.map_err(|error| cause!(error))?;
         beans.platform_definition.provide(bean);
@@ -67,25 +70,27 @@ pub(crate) fn platform_definition(
 }
 
 /// Builds `helpdesk::support::Platform::address`.
+#[inline(always)]
 pub(crate) fn platform_address(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("platform_address", "helpdesk::support");
     let symbol = "spice:symbol:v1|type|17:helpdesk::support|8:Platform|7:address";
-    if assembly.begin(&beans.platform_address, name, symbol, module) {
+    if assembly.begin(&beans.platform_address.demand, name, symbol, module) {
         let bean = spicekit::stack::wiring::address(assembly);
         beans.platform_address.provide(Arc::new(bean));
     }
 }
 
 /// Builds `helpdesk::support::Platform::runtime`.
+#[inline(always)]
 pub(crate) fn platform_runtime(
     beans: &mut Components,
     assembly: &mut Assembly,
 ) -> Result<(), Cause> {
     let (name, module) = ("platform_runtime", "helpdesk::support");
     let symbol = "spice:symbol:v1|type|17:helpdesk::support|8:Platform|7:runtime";
-    if assembly.begin(&beans.platform_runtime, name, symbol, module) {
-        let definition: Arc<spicekit::stack::Definition> = beans.platform_definition.get();
-        let address: Arc<spicekit::stack::Address> = beans.platform_address.get();
+    if assembly.begin(&beans.platform_runtime.demand, name, symbol, module) {
+        let definition: Arc<spicekit::stack::Definition> = beans.platform_definition.share();
+        let address: Arc<spicekit::stack::Address> = beans.platform_address.share();
         let outcome = spicekit::stack::wiring::runtime(assembly, &definition, &address, vec![]);
         let bean = outcome.map_err(|error| cause!(error))?;
         beans.platform_runtime.provide(Arc::new(bean));
@@ -94,14 +99,15 @@ pub(crate) fn platform_runtime(
 }
 
 /// Builds `helpdesk::support::Platform::stack`.
+#[inline(always)]
 pub(crate) fn platform_stack(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("platform_stack", "helpdesk::support");
     let symbol = "spice:symbol:v1|type|17:helpdesk::support|8:Platform|5:stack";
-    if assembly.begin(&beans.platform_stack, name, symbol, module) {
-        let definition: Arc<spicekit::stack::Definition> = beans.platform_definition.get();
-        let address: Arc<spicekit::stack::Address> = beans.platform_address.get();
+    if assembly.begin(&beans.platform_stack.demand, name, symbol, module) {
+        let definition: Arc<spicekit::stack::Definition> = beans.platform_definition.share();
+        let address: Arc<spicekit::stack::Address> = beans.platform_address.share();
         let journal_extension: Arc<dyn spicekit::agent::AgentExtension> =
-            beans.journal_extension.get();
+            beans.journal_extension.share();
         let handle = spicekit::stack::wiring::stack(&definition, &address);
         let handle = handle.extension::<dyn spicekit::agent::AgentExtension>(
             "journal",

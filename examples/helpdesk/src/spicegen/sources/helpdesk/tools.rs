@@ -11,11 +11,12 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `helpdesk::tools::ListOrders`.
+#[inline(always)]
 pub(crate) fn list_orders(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("list_orders", "helpdesk::tools");
     let symbol = "spice:symbol:v1|type|15:helpdesk::tools|0:|10:ListOrders";
-    if assembly.begin(&beans.list_orders, name, symbol, module) {
-        let orders: Arc<crate::orders::Orders> = beans.orders.get();
+    if assembly.begin(&beans.list_orders.demand, name, symbol, module) {
+        let orders: Arc<crate::orders::Orders> = beans.orders.share();
         let bean = crate::tools::ListOrders::spice_new(orders);
         beans.list_orders.provide(Arc::new(bean));
     }
@@ -25,11 +26,12 @@ pub(crate) fn list_orders(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `helpdesk::tools::Refund`.
+#[inline(always)]
 pub(crate) fn refund(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("refund", "helpdesk::tools");
     let symbol = "spice:symbol:v1|type|15:helpdesk::tools|0:|6:Refund";
-    if assembly.begin(&beans.refund, name, symbol, module) {
-        let refunds: Arc<crate::refunds::Refunds> = beans.refunds.get();
+    if assembly.begin(&beans.refund.demand, name, symbol, module) {
+        let refunds: Arc<crate::refunds::Refunds> = beans.refunds.share();
         let bean = crate::tools::Refund::spice_new(refunds);
         beans.refund.provide(Arc::new(bean));
     }

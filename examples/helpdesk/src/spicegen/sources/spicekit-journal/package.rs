@@ -51,24 +51,26 @@ pub(crate) fn journal_settings(
 }
 
 /// Builds `spicekit_journal::package::journal_extension`.
+#[inline(always)]
 pub(crate) fn journal_extension(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("journal_extension", "spicekit_journal::package");
     let symbol = "spice:symbol:v1|function|25:spicekit_journal::package|0:|17:journal_extension";
-    if assembly.begin(&beans.journal_extension, name, symbol, module) {
-        let journal: Arc<spicekit_journal::SqlJournal> = beans.sql_journal.get();
+    if assembly.begin(&beans.journal_extension.demand, name, symbol, module) {
+        let journal: Arc<spicekit_journal::SqlJournal> = beans.sql_journal.share();
         let bean = spicekit_journal::journal_extension(journal);
         beans.journal_extension.provide(bean);
     }
 }
 
 /// Builds `spicekit_journal::package::sql_journal`.
+#[inline(always)]
 pub(crate) async fn sql_journal(
     beans: &mut Components,
     assembly: &mut Assembly,
 ) -> Result<(), Cause> {
     let (name, module) = ("sql_journal", "spicekit_journal::package");
     let symbol = "spice:symbol:v1|function|25:spicekit_journal::package|0:|11:sql_journal";
-    if assembly.begin(&beans.sql_journal, name, symbol, module) {
+    if assembly.begin(&beans.sql_journal.demand, name, symbol, module) {
         let settings: &spicekit_journal::JournalSettings = beans.journal_settings.borrowed();
         let outcome = spicekit_journal::sql_journal(settings).await;
         let (bean, cleanup) = outcome.map_err(|error| cause!(error))?;

@@ -11,10 +11,11 @@ use spicekit::wiring::{Assembly, Cause, cause};
 use crate::spicegen::Components;
 
 /// Builds `spicekit_openai::model::openai_model`.
+#[inline(always)]
 pub(crate) fn openai_model(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     let (name, module) = ("openai_model", "spicekit_openai::model");
     let symbol = "spice:symbol:v1|function|22:spicekit_openai::model|0:|12:openai_model";
-    if assembly.begin(&beans.openai_model, name, symbol, module) {
+    if assembly.begin(&beans.openai_model.demand, name, symbol, module) {
         let settings: &spicekit_openai::OpenAiSettings = beans.open_ai_settings.borrowed();
         let outcome = spicekit_openai::openai_model(settings);
         let bean = outcome.map_err(|error| cause!(error))?;

@@ -28,13 +28,14 @@ pub(crate) fn sql_migration_settings(
 }
 
 /// Builds `spicekit_sql::any::SqlSchema`.
+#[inline(always)]
 pub(crate) async fn sql_schema(
     beans: &mut Components,
     assembly: &mut Assembly,
 ) -> Result<(), Cause> {
     let (name, module) = ("sql_schema", "spicekit_sql::any");
     let symbol = "spice:symbol:v1|type|17:spicekit_sql::any|0:|9:SqlSchema";
-    if assembly.begin(&beans.sql_schema, name, symbol, module) {
+    if assembly.begin(&beans.sql_schema.demand, name, symbol, module) {
         let pool: spicekit_sql::sqlx::Pool<spicekit_sql::sqlx::Any> =
             Clone::clone(beans.sql_pool.borrowed());
         let settings: &spicekit_sql::any::SqlMigrationSettings =
@@ -115,14 +116,15 @@ pub(crate) fn sql_settings(binder: &mut Binder<'_>) -> Option<spicekit_sql::any:
 }
 
 /// Builds `spicekit_sql::any::sql_pool`.
+#[inline(always)]
 pub(crate) async fn sql_pool(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     let (name, module) = ("sql_pool", "spicekit_sql::any");
     let symbol = "spice:symbol:v1|function|17:spicekit_sql::any|0:|8:sql_pool";
-    if assembly.begin(&beans.sql_pool, name, symbol, module) {
+    if assembly.begin(&beans.sql_pool.demand, name, symbol, module) {
         let settings: &spicekit_sql::any::SqlSettings = beans.sql_settings.borrowed();
         let migration_settings: &spicekit_sql::any::SqlMigrationSettings =
             beans.sql_migration_settings.borrowed();
-        let migrations: Option<Arc<spicekit_sql::Migrations>> = Some(beans.migrations.get());
+        let migrations: Option<Arc<spicekit_sql::Migrations>> = Some(beans.migrations.share());
         let outcome = spicekit_sql::any::sql_pool(settings, migration_settings, migrations).await;
         let (bean, cleanup) = outcome.map_err(|error| cause!(error))?;
         assembly.on_cleanup(cleanup);

@@ -11,10 +11,11 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `assistant::http::approvals::ApprovalController`.
+#[inline(always)]
 pub(crate) fn approval_controller(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("approval_controller", "assistant::http::approvals");
     let symbol = "spice:symbol:v1|type|26:assistant::http::approvals|0:|18:ApprovalController";
-    if assembly.begin(&beans.approval_controller, name, symbol, module) {
+    if assembly.begin(&beans.approval_controller.demand, name, symbol, module) {
         let agent: spicekit::agent::Agent = Clone::clone(beans.agent.borrowed());
         let bean = crate::http::approvals::ApprovalController::spice_new(agent);
         beans.approval_controller.provide(Arc::new(bean));

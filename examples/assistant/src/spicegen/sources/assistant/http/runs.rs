@@ -11,12 +11,13 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `assistant::http::runs::RunController`.
+#[inline(always)]
 pub(crate) fn run_controller(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("run_controller", "assistant::http::runs");
     let symbol = "spice:symbol:v1|type|21:assistant::http::runs|0:|13:RunController";
-    if assembly.begin(&beans.run_controller, name, symbol, module) {
+    if assembly.begin(&beans.run_controller.demand, name, symbol, module) {
         let agent: spicekit::agent::Agent = Clone::clone(beans.agent.borrowed());
-        let settings: Arc<crate::settings::AssistantSettings> = beans.assistant_settings.get();
+        let settings: Arc<crate::settings::AssistantSettings> = beans.assistant_settings.share();
         let bean = crate::http::runs::RunController::spice_new(agent, settings);
         beans.run_controller.provide(Arc::new(bean));
     }

@@ -11,13 +11,14 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `assistant::terminal::archive::Archive`.
+#[inline(always)]
 pub(crate) fn archive(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("archive", "assistant::terminal::archive");
     let symbol = "spice:symbol:v1|type|28:assistant::terminal::archive|0:|7:Archive";
-    if assembly.begin(&beans.archive, name, symbol, module) {
+    if assembly.begin(&beans.archive.demand, name, symbol, module) {
         let agent: spicekit::agent::Agent = Clone::clone(beans.agent.borrowed());
-        let journal: Arc<spicekit_journal::SqlJournal> = beans.journal.get();
-        let workspace: Arc<crate::workspace::Workspace> = beans.workspace.get();
+        let journal: Arc<spicekit_journal::SqlJournal> = beans.journal.share();
+        let workspace: Arc<crate::workspace::Workspace> = beans.workspace.share();
         let bean = crate::terminal::archive::Archive::spice_new(agent, journal, workspace);
         beans.archive.provide(Arc::new(bean));
     }

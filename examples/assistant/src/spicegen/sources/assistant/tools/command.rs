@@ -11,12 +11,13 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `assistant::tools::command::RunCommand`.
+#[inline(always)]
 pub(crate) fn run_command(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("run_command", "assistant::tools::command");
     let symbol = "spice:symbol:v1|type|25:assistant::tools::command|0:|10:RunCommand";
-    if assembly.begin(&beans.run_command, name, symbol, module) {
-        let workspace: Arc<crate::workspace::Workspace> = beans.workspace.get();
-        let settings: Arc<crate::settings::AssistantSettings> = beans.assistant_settings.get();
+    if assembly.begin(&beans.run_command.demand, name, symbol, module) {
+        let workspace: Arc<crate::workspace::Workspace> = beans.workspace.share();
+        let settings: Arc<crate::settings::AssistantSettings> = beans.assistant_settings.share();
         let bean = crate::tools::command::RunCommand::spice_new(workspace, settings);
         beans.run_command.provide(Arc::new(bean));
     }

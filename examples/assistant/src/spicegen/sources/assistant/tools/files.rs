@@ -11,11 +11,12 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `assistant::tools::files::ListDir`.
+#[inline(always)]
 pub(crate) fn list_dir(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("list_dir", "assistant::tools::files");
     let symbol = "spice:symbol:v1|type|23:assistant::tools::files|0:|7:ListDir";
-    if assembly.begin(&beans.list_dir, name, symbol, module) {
-        let workspace: Arc<crate::workspace::Workspace> = beans.workspace.get();
+    if assembly.begin(&beans.list_dir.demand, name, symbol, module) {
+        let workspace: Arc<crate::workspace::Workspace> = beans.workspace.share();
         let bean = crate::tools::files::ListDir::spice_new(workspace);
         beans.list_dir.provide(Arc::new(bean));
     }
@@ -25,11 +26,12 @@ pub(crate) fn list_dir(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `assistant::tools::files::ReadFile`.
+#[inline(always)]
 pub(crate) fn read_file(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("read_file", "assistant::tools::files");
     let symbol = "spice:symbol:v1|type|23:assistant::tools::files|0:|8:ReadFile";
-    if assembly.begin(&beans.read_file, name, symbol, module) {
-        let workspace: Arc<crate::workspace::Workspace> = beans.workspace.get();
+    if assembly.begin(&beans.read_file.demand, name, symbol, module) {
+        let workspace: Arc<crate::workspace::Workspace> = beans.workspace.share();
         let bean = crate::tools::files::ReadFile::spice_new(workspace);
         beans.read_file.provide(Arc::new(bean));
     }
@@ -39,11 +41,12 @@ pub(crate) fn read_file(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `assistant::tools::files::Search`.
+#[inline(always)]
 pub(crate) fn search(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("search", "assistant::tools::files");
     let symbol = "spice:symbol:v1|type|23:assistant::tools::files|0:|6:Search";
-    if assembly.begin(&beans.search, name, symbol, module) {
-        let workspace: Arc<crate::workspace::Workspace> = beans.workspace.get();
+    if assembly.begin(&beans.search.demand, name, symbol, module) {
+        let workspace: Arc<crate::workspace::Workspace> = beans.workspace.share();
         let bean = crate::tools::files::Search::spice_new(workspace);
         beans.search.provide(Arc::new(bean));
     }
@@ -53,11 +56,12 @@ pub(crate) fn search(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `assistant::tools::files::WriteFile`.
+#[inline(always)]
 pub(crate) fn write_file(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("write_file", "assistant::tools::files");
     let symbol = "spice:symbol:v1|type|23:assistant::tools::files|0:|9:WriteFile";
-    if assembly.begin(&beans.write_file, name, symbol, module) {
-        let workspace: Arc<crate::workspace::Workspace> = beans.workspace.get();
+    if assembly.begin(&beans.write_file.demand, name, symbol, module) {
+        let workspace: Arc<crate::workspace::Workspace> = beans.workspace.share();
         let bean = crate::tools::files::WriteFile::spice_new(workspace);
         beans.write_file.provide(Arc::new(bean));
     }

@@ -11,10 +11,11 @@ use spicekit::wiring::{Assembly, Cause, cause};
 use crate::spicegen::Components;
 
 /// Builds `assistant::workspace::Workspace`.
+#[inline(always)]
 pub(crate) fn workspace(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     let (name, module) = ("workspace", "assistant::workspace");
     let symbol = "spice:symbol:v1|type|20:assistant::workspace|0:|9:Workspace";
-    if assembly.begin(&beans.workspace, name, symbol, module) {
+    if assembly.begin(&beans.workspace.demand, name, symbol, module) {
         let settings: &crate::settings::AssistantSettings = beans.assistant_settings.borrowed();
         let journals: &crate::journal::JournalFolder = beans.journal_folder.borrowed();
         let outcome = crate::workspace::Workspace::new(settings, journals);

@@ -12,14 +12,15 @@ use spicekit::wiring::{Assembly, Job, cause};
 use crate::spicegen::Components;
 
 /// Builds `commerce::inventory::audit::Auditor`.
+#[inline(always)]
 pub(crate) fn auditor(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("auditor", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|26:commerce::inventory::audit|0:|7:Auditor";
-    if assembly.begin(&beans.auditor, name, symbol, module) {
-        let settings: Arc<crate::inventory::InventorySettings> = beans.inventory_settings.get();
+    if assembly.begin(&beans.auditor.demand, name, symbol, module) {
+        let settings: Arc<crate::inventory::InventorySettings> = beans.inventory_settings.share();
         let pool: spicekit_sql::sqlx::Pool<spicekit_sql::sqlx::Any> =
             Clone::clone(beans.sql_pool.borrowed());
-        let reservations: Arc<crate::inventory::Reservations> = beans.reservations.get();
+        let reservations: Arc<crate::inventory::Reservations> = beans.reservations.share();
         let bean = crate::inventory::Auditor::spice_new(settings, pool, reservations);
         let bean = Arc::new(bean);
         let enabled = &crate::spicegen::settings::SPICE_JOBS_AUDIT_ENABLED;

@@ -11,10 +11,11 @@ use spicekit::wiring::{Assembly, Cause};
 use crate::spicegen::Components;
 
 /// Builds `commerce::inventory::catalog::Catalog`.
+#[inline(always)]
 pub(crate) fn catalog(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("catalog", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|28:commerce::inventory::catalog|0:|7:Catalog";
-    if assembly.begin(&beans.catalog, name, symbol, module) {
+    if assembly.begin(&beans.catalog.demand, name, symbol, module) {
         let pool: spicekit_sql::sqlx::Pool<spicekit_sql::sqlx::Any> =
             Clone::clone(beans.sql_pool.borrowed());
         let bean = crate::inventory::Catalog::spice_new(pool);
@@ -23,11 +24,12 @@ pub(crate) fn catalog(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `commerce::inventory::catalog::CatalogController`.
+#[inline(always)]
 pub(crate) fn catalog_controller(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("catalog_controller", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|28:commerce::inventory::catalog|0:|17:CatalogController";
-    if assembly.begin(&beans.catalog_controller, name, symbol, module) {
-        let catalog: Arc<crate::inventory::Catalog> = beans.catalog.get();
+    if assembly.begin(&beans.catalog_controller.demand, name, symbol, module) {
+        let catalog: Arc<crate::inventory::Catalog> = beans.catalog.share();
         let pages: spicekit::Cache<(crate::inventory::Filter, crate::paging::Paging)> =
             Clone::clone(beans.catalog_cache.borrowed());
         let bean = crate::inventory::CatalogController::spice_new(catalog, pages);
@@ -36,12 +38,13 @@ pub(crate) fn catalog_controller(beans: &mut Components, assembly: &mut Assembly
 }
 
 /// Builds the handle of `commerce::inventory::catalog::CatalogController::list`.
+#[inline(always)]
 pub(crate) fn catalog_cache(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
     let (name, module) = ("catalog_cache", "commerce::inventory");
     let symbol =
         "spice:symbol:v1|method|28:commerce::inventory::catalog|17:CatalogController|4:list";
-    if assembly.begin(&beans.catalog_cache, name, symbol, module) {
-        let store: Option<Arc<dyn spicekit::CacheStore>> = Some(beans.cache_store.get());
+    if assembly.begin(&beans.catalog_cache.demand, name, symbol, module) {
+        let store: Option<Arc<dyn spicekit::CacheStore>> = Some(beans.cache_store.share());
         let outcome = assembly.cache(
             "catalog",
             &crate::spicegen::settings::SPICE_CACHE_CATALOG_CAPACITY,

@@ -11,11 +11,12 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `commerce::inventory::deliveries::DeliveryController`.
+#[inline(always)]
 pub(crate) fn delivery_controller(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("delivery_controller", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|31:commerce::inventory::deliveries|0:|18:DeliveryController";
-    if assembly.begin(&beans.delivery_controller, name, symbol, module) {
-        let stock: Arc<crate::inventory::Stock> = beans.stock.get();
+    if assembly.begin(&beans.delivery_controller.demand, name, symbol, module) {
+        let stock: Arc<crate::inventory::Stock> = beans.stock.share();
         let bean = crate::inventory::DeliveryController::spice_new(stock);
         beans.delivery_controller.provide(Arc::new(bean));
     }

@@ -11,27 +11,29 @@ use spicekit::wiring::{Assembly, cause};
 use crate::spicegen::Components;
 
 /// Builds `commerce::inventory::reservations::Reservations`.
+#[inline(always)]
 pub(crate) fn reservations(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("reservations", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|33:commerce::inventory::reservations|0:|12:Reservations";
-    if assembly.begin(&beans.reservations, name, symbol, module) {
+    if assembly.begin(&beans.reservations.demand, name, symbol, module) {
         let pool: spicekit_sql::sqlx::Pool<spicekit_sql::sqlx::Any> =
             Clone::clone(beans.sql_pool.borrowed());
         let transactions: spicekit::Transactions<spicekit_sql::SqlTransaction<spicekit_sql::sqlx::Any>> =
             Clone::clone(beans.sql_transactions.borrowed());
-        let stock: Arc<crate::inventory::Stock> = beans.stock.get();
+        let stock: Arc<crate::inventory::Stock> = beans.stock.share();
         let bean = crate::inventory::Reservations::spice_new(pool, transactions, stock);
         beans.reservations.provide(Arc::new(bean));
     }
 }
 
 /// Builds the handle of `commerce::inventory::reservations::Reservations::release`.
+#[inline(always)]
 pub(crate) fn release(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("release", "commerce::inventory");
     let symbol =
         "spice:symbol:v1|method|33:commerce::inventory::reservations|12:Reservations|7:release";
-    if assembly.begin(&beans.release, name, symbol, module) {
-        let reservations: Arc<crate::inventory::Reservations> = beans.reservations.get();
+    if assembly.begin(&beans.release.demand, name, symbol, module) {
+        let reservations: Arc<crate::inventory::Reservations> = beans.reservations.share();
         let (name, owner) = ("reservations.release", reservations);
         let task = |bean: Arc<crate::inventory::Reservations>, id, _| async move {
             let outcome = crate::inventory::Reservations::release(&bean, id).await;

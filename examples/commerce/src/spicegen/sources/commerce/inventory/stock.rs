@@ -11,11 +11,12 @@ use spicekit::wiring::{Assembly, cause};
 use crate::spicegen::Components;
 
 /// Builds `commerce::inventory::stock::Stock`.
+#[inline(always)]
 pub(crate) fn stock(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("stock", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|26:commerce::inventory::stock|0:|5:Stock";
-    if assembly.begin(&beans.stock, name, symbol, module) {
-        let settings: Arc<crate::inventory::InventorySettings> = beans.inventory_settings.get();
+    if assembly.begin(&beans.stock.demand, name, symbol, module) {
+        let settings: Arc<crate::inventory::InventorySettings> = beans.inventory_settings.share();
         let transactions: spicekit::Transactions<spicekit_sql::SqlTransaction<spicekit_sql::sqlx::Any>> =
             Clone::clone(beans.sql_transactions.borrowed());
         let changed: spicekit::Publisher<crate::inventory::StockChanged> =
@@ -31,12 +32,13 @@ pub(crate) fn stock(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds the handle of `commerce::inventory::stock::StockChanged`.
+#[inline(always)]
 pub(crate) fn stock_changed_publisher(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("stock_changed_publisher", "commerce::inventory");
     let symbol = "spice:symbol:v1|type|26:commerce::inventory::stock|0:|12:StockChanged";
-    if assembly.begin(&beans.stock_changed_publisher, name, symbol, module) {
+    if assembly.begin(&beans.stock_changed_publisher.demand, name, symbol, module) {
         let catalog_controller_listener: Arc<crate::inventory::CatalogController> =
-            beans.catalog_controller.get();
+            beans.catalog_controller.share();
         let mut topic = assembly.topic("commerce::inventory::stock::StockChanged");
         let (name, owner) = (
             "catalog_controller.forget_pages",

@@ -11,20 +11,21 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `commerce::orders::checkout::Checkout`.
+#[inline(always)]
 pub(crate) fn checkout(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("checkout", "commerce::orders");
     let symbol = "spice:symbol:v1|type|26:commerce::orders::checkout|0:|8:Checkout";
-    if assembly.begin(&beans.checkout, name, symbol, module) {
-        let catalog: Arc<crate::inventory::Catalog> = beans.catalog.get();
-        let reservations: Arc<crate::inventory::Reservations> = beans.reservations.get();
+    if assembly.begin(&beans.checkout.demand, name, symbol, module) {
+        let catalog: Arc<crate::inventory::Catalog> = beans.catalog.share();
+        let reservations: Arc<crate::inventory::Reservations> = beans.reservations.share();
         let transactions: spicekit::Transactions<spicekit_sql::SqlTransaction<spicekit_sql::sqlx::Any>> =
             Clone::clone(beans.sql_transactions.borrowed());
-        let card: Arc<dyn crate::payments::Processor> = beans.processor.get();
+        let card: Arc<dyn crate::payments::Processor> = beans.processor.share();
         let invoice: Arc<dyn crate::payments::Processor> =
-            beans.invoice_processor_as_processor.get();
+            beans.invoice_processor_as_processor.share();
         let rules: Vec<Arc<dyn crate::orders::pricing::PricingRule>> = vec![
-            beans.bulk_discount_as_pricing_rule.get(),
-            beans.shipping_as_pricing_rule.get(),
+            beans.bulk_discount_as_pricing_rule.share(),
+            beans.shipping_as_pricing_rule.share(),
         ];
         let releases: spicekit::Background<crate::inventory::ReservationId> =
             Clone::clone(beans.release.borrowed());

@@ -11,11 +11,12 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `commerce::orders::controller::OrderController`.
+#[inline(always)]
 pub(crate) fn order_controller(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("order_controller", "commerce::orders");
     let symbol = "spice:symbol:v1|type|28:commerce::orders::controller|0:|15:OrderController";
-    if assembly.begin(&beans.order_controller, name, symbol, module) {
-        let checkout: Arc<crate::orders::Checkout> = beans.checkout.get();
+    if assembly.begin(&beans.order_controller.demand, name, symbol, module) {
+        let checkout: Arc<crate::orders::Checkout> = beans.checkout.share();
         let bean = crate::orders::OrderController::spice_new(checkout);
         beans.order_controller.provide(Arc::new(bean));
     }

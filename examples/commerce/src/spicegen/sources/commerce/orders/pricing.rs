@@ -11,10 +11,11 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `commerce::orders::pricing::BulkDiscount`.
+#[inline(always)]
 pub(crate) fn bulk_discount(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("bulk_discount", "commerce::orders");
     let symbol = "spice:symbol:v1|type|25:commerce::orders::pricing|0:|12:BulkDiscount";
-    if assembly.begin(&beans.bulk_discount, name, symbol, module) {
+    if assembly.begin(&beans.bulk_discount.demand, name, symbol, module) {
         let bean = crate::orders::pricing::BulkDiscount::spice_new();
         beans.bulk_discount.provide(Arc::new(bean));
     }
@@ -24,10 +25,11 @@ pub(crate) fn bulk_discount(beans: &mut Components, assembly: &mut Assembly) {
 }
 
 /// Builds `commerce::orders::pricing::Shipping`.
+#[inline(always)]
 pub(crate) fn shipping(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("shipping", "commerce::orders");
     let symbol = "spice:symbol:v1|type|25:commerce::orders::pricing|0:|8:Shipping";
-    if assembly.begin(&beans.shipping, name, symbol, module) {
+    if assembly.begin(&beans.shipping.demand, name, symbol, module) {
         let bean = crate::orders::pricing::Shipping::spice_new();
         beans.shipping.provide(Arc::new(bean));
     }

@@ -11,21 +11,23 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `commerce::orders::receipts::Mailer`.
+#[inline(always)]
 pub(crate) fn mailer(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("mailer", "commerce::orders");
     let symbol = "spice:symbol:v1|type|26:commerce::orders::receipts|0:|6:Mailer";
-    if assembly.begin(&beans.mailer, name, symbol, module) {
+    if assembly.begin(&beans.mailer.demand, name, symbol, module) {
         let bean = crate::orders::Mailer::spice_new();
         beans.mailer.provide(Arc::new(bean));
     }
 }
 
 /// Builds the handle of `commerce::orders::receipts::Mailer::send_receipt`.
+#[inline(always)]
 pub(crate) fn send_receipt(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("send_receipt", "commerce::orders");
     let symbol = "spice:symbol:v1|method|26:commerce::orders::receipts|6:Mailer|12:send_receipt";
-    if assembly.begin(&beans.send_receipt, name, symbol, module) {
-        let mailer: Arc<crate::orders::Mailer> = beans.mailer.get();
+    if assembly.begin(&beans.send_receipt.demand, name, symbol, module) {
+        let mailer: Arc<crate::orders::Mailer> = beans.mailer.share();
         let (name, owner) = ("mailer.send_receipt", mailer);
         let task = |bean: Arc<crate::orders::Mailer>, order, _| async move {
             let () = crate::orders::Mailer::send_receipt(&bean, order).await;

@@ -11,11 +11,12 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `helpdesk::http::orders::OrderController`.
+#[inline(always)]
 pub(crate) fn order_controller(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("order_controller", "helpdesk::http::orders");
     let symbol = "spice:symbol:v1|type|22:helpdesk::http::orders|0:|15:OrderController";
-    if assembly.begin(&beans.order_controller, name, symbol, module) {
-        let orders: Arc<crate::orders::Orders> = beans.orders.get();
+    if assembly.begin(&beans.order_controller.demand, name, symbol, module) {
+        let orders: Arc<crate::orders::Orders> = beans.orders.share();
         let bean = crate::http::orders::OrderController::spice_new(orders);
         beans.order_controller.provide(Arc::new(bean));
     }

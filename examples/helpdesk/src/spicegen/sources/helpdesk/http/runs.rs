@@ -11,10 +11,11 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `helpdesk::http::runs::RunController`.
+#[inline(always)]
 pub(crate) fn run_controller(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("run_controller", "helpdesk::http::runs");
     let symbol = "spice:symbol:v1|type|20:helpdesk::http::runs|0:|13:RunController";
-    if assembly.begin(&beans.run_controller, name, symbol, module) {
+    if assembly.begin(&beans.run_controller.demand, name, symbol, module) {
         let agent: spicekit::agent::Agent<crate::customer::Customer> =
             Clone::clone(beans.support.borrowed());
         let bean = crate::http::runs::RunController::spice_new(agent);

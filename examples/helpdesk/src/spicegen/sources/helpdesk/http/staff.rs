@@ -11,10 +11,11 @@ use spicekit::wiring::Assembly;
 use crate::spicegen::Components;
 
 /// Builds `helpdesk::http::staff::StaffController`.
+#[inline(always)]
 pub(crate) fn staff_controller(beans: &mut Components, assembly: &mut Assembly) {
     let (name, module) = ("staff_controller", "helpdesk::http::staff");
     let symbol = "spice:symbol:v1|type|21:helpdesk::http::staff|0:|15:StaffController";
-    if assembly.begin(&beans.staff_controller, name, symbol, module) {
+    if assembly.begin(&beans.staff_controller.demand, name, symbol, module) {
         let agent: spicekit::agent::Agent<crate::customer::Customer> =
             Clone::clone(beans.support.borrowed());
         let bean = crate::http::staff::StaffController::spice_new(agent);
