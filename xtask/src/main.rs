@@ -4,6 +4,7 @@
 mod architecture;
 mod bench;
 mod differential;
+mod install;
 mod services;
 mod standard_library;
 
@@ -17,6 +18,8 @@ enum Task {
     Bench(bench::Options),
     /// Have rustc check the name resolver on real crates.
     Differential,
+    /// Install `spice` from packages and from git, and run what `spice new` makes with each.
+    Install(install::Options),
     /// Test against real components, such as PostgreSQL, a small model, MCP servers and Temporal.
     Services(services::Options),
     /// Rewrite the table of the standard library's names from the toolchain's documentation.
@@ -27,6 +30,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
         Task::Differential => differential::run(),
+        Task::Install(options) => install::run(&options),
         Task::Services(options) => services::run(&options),
         Task::StandardLibrary(options) => standard_library::run(&options),
     }

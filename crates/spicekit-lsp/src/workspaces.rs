@@ -113,7 +113,7 @@ impl Workspaces {
         let is_inside = |path: &&Path| folders.iter().any(|folder| path.starts_with(folder));
         let selection = &self.analyzer.selection;
         let given = (selection.manifest_path.as_ref())
-            .and_then(|manifest| selection.directory.join(manifest).canonicalize().ok());
+            .and_then(|manifest| dunce::canonicalize(selection.directory.join(manifest)).ok());
         let places: Vec<&Path> = match &given {
             Some(manifest) => vec![manifest],
             None => (documents.paths().filter(is_inside))

@@ -168,7 +168,7 @@ impl Reading<'_> {
         });
         self.inputs.files.insert(path.clone(), state);
         if path.is_symlink()
-            && let Ok(target) = path.canonicalize()
+            && let Ok(target) = dunce::canonicalize(&path)
         {
             self.file(&target);
         }

@@ -38,7 +38,7 @@ impl Invocation {
         }
         let absolute = |it| {
             let path = working_directory.join(it);
-            path.canonicalize().unwrap_or(path)
+            dunce::canonicalize(&path).unwrap_or(path)
         };
         Self {
             arguments,
