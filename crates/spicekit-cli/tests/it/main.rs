@@ -7,6 +7,7 @@ mod composition;
 mod developing;
 mod explaining;
 mod fixing;
+mod frozen;
 mod generated_folder;
 mod interruption;
 mod lsp;
