@@ -7,6 +7,7 @@ mod management;
 mod orders;
 #[cfg(unix)]
 mod outage;
+mod package_settings;
 mod process;
 mod replicas;
 mod reservations;
