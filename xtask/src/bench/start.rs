@@ -18,41 +18,54 @@ const STARTS_IN_A_RUN: usize = 20;
 /// Enough that the request which asks for them costs nothing beside them.
 const CALLS: u64 = 1_000_000;
 
-pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
-    let twins = harness.twins(1_000)?;
-    let others = [
-        (Wiring::ByHand, "hand-wired twin", Target::AtMost(1.1)),
-        (Wiring::Shaku, "shaku 0.6", Target::None),
-        (Wiring::Nject, "nject 0.5", Target::None),
+pub(super) fn beside_twin(harness: &mut Harness) -> Result<Vec<Comparison>> {
+    let work = [
+        "start to first answer, 1,000 beans",
+        "injected calls, 1,000 beans",
     ];
-    let wirings = [Wiring::Generated, others[0].0, others[1].0, others[2].0];
-    for wiring in wirings {
-        ensure!(
-            twins.build(wiring, "release").status()?.success(),
-            "Cargo failed"
-        );
+    let twin = (Wiring::ByHand, "hand-wired twin");
+    compare(harness, 1_000, work, twin, Target::AtMost(1.1))
+}
+
+/// At a smaller size, since a shaku module of 1,000 beans takes too long to compile.
+pub(super) fn beside_peers(harness: &mut Harness) -> Result<Vec<Comparison>> {
+    let work = [
+        "start to first answer, 100 beans",
+        "injected calls, 100 beans",
+    ];
+    let mut comparisons = Vec::new();
+    for peer in [(Wiring::Shaku, "shaku 0.6"), (Wiring::Nject, "nject 0.5")] {
+        comparisons.extend(compare(harness, 100, work, peer, Target::None)?);
     }
-    let rounds = harness.runs.get() * STARTS_IN_A_RUN;
-    let starts = medians(&twins, wirings, rounds, starter(&twins))?;
-    let calls = medians(&twins, wirings, harness.runs.get(), caller(&twins))?;
-    let rows = [
-        (
-            "process start to first answer, 1,000 beans",
-            starts.map(|time| Quantity(time.as_secs_f64() * 1e6, "us")),
-        ),
-        (
-            "a chain of injected calls",
-            calls.map(|time| Quantity(time.as_secs_f64() * 1e9 / CALLS as f64, "ns")),
-        ),
+    Ok(comparisons)
+}
+
+fn compare(
+    harness: &Harness,
+    beans: usize,
+    work: [&'static str; 2],
+    (other, name): (Wiring, &'static str),
+    target: Target,
+) -> Result<Vec<Comparison>> {
+    let twins = harness.twins(beans)?;
+    let wirings = [Wiring::Generated, other];
+    for wiring in wirings {
+        let status = twins.build(wiring, "release").status()?;
+        ensure!(status.success(), "Cargo failed");
+    }
+    let runs = harness.runs.get();
+    let starts = medians(&twins, wirings, runs * STARTS_IN_A_RUN, starter(&twins))?;
+    let calls = medians(&twins, wirings, runs, caller(&twins))?;
+    let figures = [
+        starts.map(|time| Quantity(time.as_secs_f64() * 1e6, "us")),
+        calls.map(|time| Quantity(time.as_secs_f64() * 1e9 / CALLS as f64, "ns")),
     ];
-    let comparisons = rows.into_iter().flat_map(|(work, [ours, theirs @ ..])| {
-        (others.into_iter().zip(theirs)).map(move |((_, name, target), theirs)| Comparison {
-            work: (work, ours),
-            beside: (name, theirs),
-            target,
-        })
-    });
-    Ok(comparisons.collect())
+    let comparison = |(work, [ours, theirs]): (_, [_; 2])| Comparison {
+        work: (work, ours),
+        beside: (name, theirs),
+        target,
+    };
+    Ok(work.into_iter().zip(figures).map(comparison).collect())
 }
 
 fn starter(twins: &Twins) -> impl Fn(&Path) -> Result<Duration> {
