@@ -16,7 +16,7 @@ pub(super) const SCHEDULE: Code = Code {
     id: "spice.jobs.schedule",
     explanation: "A job has either a `fixed_delay` above zero, or a `cron` expression of five \
         fields, or six with the seconds first. An `exclusive` job also needs a bean that provides \
-        `dyn JobLock`, as spicekit-sql's PostgreSQL package does.",
+        `dyn JobLock`, as each of spicekit-sql's packages does.",
 };
 pub(super) const SIGNATURE: Code = Code {
     id: "spice.jobs.signature",
@@ -134,7 +134,7 @@ impl Catalog<'_> {
                 "this job is exclusive, but no bean provides `dyn JobLock`",
             );
             self.context.report(
-                diagnostic.help("install a package that has one, such as `spicekit_sql::postgres`"),
+                diagnostic.help("install a package that has one, such as `spicekit_sql::sqlite` or `spicekit_sql::postgres`, in the Stack that `#[application(stack = …)]` names"),
             );
         }
     }

@@ -6,7 +6,7 @@ use spicekit_source::syntax::Span;
 
 use super::{
     missing::Lookalikes,
-    selection::{Outcome, Rule, Selection, missing_qualifier},
+    selection::{Outcome, Rule, Selection, has_further_qualifier, missing_qualifier},
 };
 use crate::{
     codes::Code,
@@ -37,6 +37,13 @@ pub(super) const NAMED_LOSER: Code = Code {
     explanation: "`primary` is applied before names are, so a parameter that is named after another \
         candidate still gets the primary bean. Ask for the other with a qualifier, or rename the \
         parameter.",
+};
+pub(super) const QUALIFIED_BY_NAME: Code = Code {
+    id: "spice.graph.qualified-by-name",
+    explanation: "A parameter without a qualifier gets the bean that it is named after, even if that \
+        bean is qualified. So a second pool whose function is called `pool` takes every `pool` \
+        field away from a package's default. Name the bean after its qualifier, or ask for the \
+        qualifier where that bean is meant.",
 };
 
 /// How many beans one message lists.
@@ -76,10 +83,13 @@ pub(super) fn report(
                     .help("give one of them another `name = \"…\"`"),
             );
         }
-        if rule == Rule::Primary {
-            named_loser(model, dependency, selection, bean)
-                .into_iter()
-                .for_each(|warning| context.report(warning));
+        let warning = match rule {
+            Rule::Primary => named_loser(model, dependency, selection, bean),
+            Rule::Name => qualified_by_name(model, dependency, selection, bean),
+            _ => None,
+        };
+        if let Some(warning) = warning {
+            context.report(warning);
         }
     }
     if chosen.is_empty()
@@ -247,5 +257,45 @@ fn named_loser(
             .related(&winner.declaration.site, "this wins, because it is primary")
             .related(&loser.declaration.site, "this has the name")
             .help("ask for that bean with a `#[qualifier(\"…\")]`, or rename the parameter"),
+    )
+}
+
+/// A name that spells out the qualifier, as `replica_pool` does, is taken for a choice.
+fn qualified_by_name(
+    model: &Model,
+    dependency: &Dependency,
+    selection: &Selection<'_>,
+    winner: &Bean,
+) -> Option<Diagnostic> {
+    let name = dependency.name.as_ref()?;
+    let further =
+        || (winner.options.qualifiers.iter()).filter(|own| !dependency.qualifiers.contains(own));
+    let qualifier = further().next()?;
+    if winner.provenance.is_some() || further().any(|own| name.contains(&own.replace('-', "_"))) {
+        return None;
+    }
+    let mut rivals = (selection.candidates.iter()).map(|offer| &model.beans[offer.bean]);
+    let default = rivals.find(|bean| {
+        bean.provenance.is_some()
+            && missing_qualifier(dependency, bean).is_none()
+            && !has_further_qualifier(bean, &dependency.qualifiers)
+            && bean.options.fallback == winner.options.fallback
+    })?;
+    Some(
+        QUALIFIED_BY_NAME
+            .warning(
+                &dependency.parameter,
+                format!(
+                    "`{name}` gets the bean qualified {qualifier:?}, not the default `{}`",
+                    default.name
+                ),
+            )
+            .related(
+                &winner.declaration.site,
+                "this wins, because it has the parameter's name",
+            )
+            .help(format!(
+                "rename that bean to get the default, or write `#[qualifier({qualifier:?})]` here to keep it"
+            )),
     )
 }

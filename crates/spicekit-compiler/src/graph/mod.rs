@@ -24,6 +24,7 @@ pub(crate) const CODES: &[&Code] = &[
     &faults::DUPLICATE_NAME,
     &missing::MISSING,
     &faults::NAMED_LOSER,
+    &faults::QUALIFIED_BY_NAME,
     &missing::NEAR_MISS,
     &order::CYCLE,
     &scopes::SCOPE,

@@ -234,7 +234,7 @@ fn is_named_after(dependency: &Dependency, bean: &Bean) -> bool {
     !is_coincidence && (dependency.name.as_ref()).is_some_and(|name| bean.answers_to(name))
 }
 
-fn has_further_qualifier(bean: &Bean, asked: &[String]) -> bool {
+pub(super) fn has_further_qualifier(bean: &Bean, asked: &[String]) -> bool {
     (bean.options.qualifiers.iter()).any(|own| !asked.contains(own))
 }
 
