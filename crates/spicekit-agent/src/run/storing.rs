@@ -29,6 +29,10 @@ impl Driver {
         if let Err(error) = journal.append(run, number, record.clone()).await {
             Box::pin(append_again(journal, run, number, record, error)).await?;
         }
+        if let Record::ApprovalAsked(pending) = record {
+            let (tool, approval) = (&*pending.tool, pending.id);
+            tracing::info!(%run, tool, %approval, "a call waits for approval");
+        }
         self.apply(record)
     }
 

@@ -1,9 +1,14 @@
 //! Permissions, approvals and owners.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    fmt::Debug,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use serde_json::json;
 use spicekit_agent::{CallOutcome::*, ReplaySafety::*, *};
+use tracing::{Event, Metadata, field::Field, span};
 
 use crate::fixtures::*;
 
@@ -234,4 +239,48 @@ async fn a_question_whose_condition_cannot_be_evaluated_hides_no_stricter_rule()
         agent.start(request()).await.unwrap();
         assert_eq!(outcomes(&agent).await, [CallOutcome::Denied]);
     }
+}
+
+/// The fields of every event that is logged.
+#[derive(Clone, Default)]
+struct Logged(Arc<Mutex<Vec<String>>>);
+
+impl tracing::Subscriber for Logged {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        *metadata.level() <= tracing::Level::INFO
+    }
+
+    fn event(&self, event: &Event<'_>) {
+        event.record(&mut |field: &Field, value: &dyn Debug| {
+            self.0.lock().unwrap().push(format!("{field}={value:?}"));
+        });
+    }
+
+    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
+        span::Id::from_u64(1)
+    }
+
+    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
+    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
+    fn enter(&self, _: &span::Id) {}
+    fn exit(&self, _: &span::Id) {}
+}
+
+#[tokio::test]
+async fn a_wait_is_logged_without_the_arguments() {
+    // With one subscriber, tracing lets whichever test first reaches a call site disable it.
+    let _second = tracing::Dispatch::new(Logged::default());
+    let logged = Logged::default();
+    let _default = tracing::subscriber::set_default(logged.clone());
+    let agent = writer(&Log::default()).build().unwrap();
+    let (run, id) = waiting(&agent).await;
+    assert_eq!(
+        *logged.0.lock().unwrap(),
+        [
+            "message=a call waits for approval".to_owned(),
+            format!("run={}", run.id()),
+            r#"tool="write""#.to_owned(),
+            format!("approval={id}"),
+        ]
+    );
 }
