@@ -110,7 +110,15 @@ impl Shell {
 
     fn write_error(&mut self, text: &str) {
         // There is nowhere left to report a failure to write here.
-        let _ = self.errors.write_all(text.as_bytes());
+        let _ = match self.errors.current_choice() {
+            // The filter writes each run between two styles apart, and a child's output that came
+            // between them would split the line.
+            anstream::ColorChoice::Never => {
+                let plain = anstream::adapter::strip_str(text).to_string();
+                io::stderr().write_all(plain.as_bytes())
+            }
+            _ => self.errors.write_all(text.as_bytes()),
+        };
     }
 
     /// Prints a result, and ends the line.

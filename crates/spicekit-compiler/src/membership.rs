@@ -122,6 +122,12 @@ pub(crate) fn is_editable(program: &Program, id: CrateId) -> bool {
         && krate.kind != CrateKind::ProcMacro
 }
 
+/// Whether the crate is a dependency that promises to keep older wiring working.
+pub(crate) fn has_stable_wiring(program: &Program, id: CrateId) -> bool {
+    let package = &program.graph().get(id).package;
+    package.metadata["stable-wiring"] == true && package != program.graph().package()
+}
+
 impl<'a> Members<'a> {
     /// Reads what the Stacks install. `annotations` covers at least the `own` modules.
     pub(crate) fn gather(
@@ -163,15 +169,11 @@ impl<'a> Members<'a> {
         members
     }
 
-    /// The crates that the staleness guard reads. It leaves out a dependency that promises to keep
-    /// older wiring working, so that updating one breaks no build.
+    /// The crates that the staleness guard reads. It leaves out those with stable wiring, so that
+    /// updating one breaks no build.
     pub(crate) fn guarded(&self, program: &Program) -> Vec<CrateId> {
-        let graph = program.graph();
         let mut crates = self.editable(program);
-        crates.retain(|&id| {
-            let package = &graph.get(id).package;
-            package.metadata["stable-wiring"] != true || package == graph.package()
-        });
+        crates.retain(|&id| !has_stable_wiring(program, id));
         crates
     }
 

@@ -1,5 +1,6 @@
 //! The application in `fixtures/frozen`, which has its own tests, as `spice` sees it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -24,6 +25,22 @@ fn the_frozen_application_is_unchanged() {
     assert_eq!(
         digest, DIGEST,
         "users have committed code like that in {FOLDER}: restore it, and make Spicekit accept it"
+    );
+}
+
+#[test]
+fn only_the_applications_own_manifests_are_held_to_their_digests() {
+    let project = copy();
+    let generate = "generate --features command --offline";
+    assert!(project.spice(generate).output().unwrap().status.success());
+    let stacks = project.read(&format!("{FOLDER}/src/spicegen/stacks.rs"));
+    let checks = stacks
+        .lines()
+        .filter_map(|line| line.split_once(".check(&"));
+    let checked: BTreeSet<_> = checks.map(|(_, manifest)| manifest).collect();
+    assert_eq!(
+        checked,
+        ["crate::billing::PACKAGE)?;", "crate::counter::PACKAGE)?;"].into()
     );
 }
 

@@ -33,6 +33,9 @@ pub struct InstallationSource {
     pub site: Site,
     /// How generated code names its `PACKAGE`, if it has one and can.
     pub manifest: Option<String>,
+    /// Whether its manifest may grow under wiring that was generated earlier.
+    #[serde(skip)]
+    pub has_stable_wiring: bool,
 }
 
 /// What a bean that the compiler adds is to its Stack.

@@ -72,7 +72,8 @@ fn write_definition(out: &mut Writer, stack: &Stack, facade: &str) {
     let output = format!("Result<Arc<{facade}::stack::Definition>, Cause>");
     out.gap();
     out.function(&head, &[], Some(&output), |out| {
-        for manifest in stack.sources.iter().flat_map(|source| &source.manifest) {
+        let checked = stack.sources.iter().filter(|it| !it.has_stable_wiring);
+        for manifest in checked.flat_map(|source| &source.manifest) {
             out.expression(
                 &call(format!("{constant}.check"), [format!("&{manifest}")]),
                 "?;",

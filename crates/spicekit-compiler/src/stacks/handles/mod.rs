@@ -16,6 +16,7 @@ use crate::{
     codes::Code,
     context::Context,
     identifiers::{self, Names},
+    membership::has_stable_wiring,
     model::{InstallationSource, Model, Offer, Stack},
     target::Target,
 };
@@ -152,6 +153,9 @@ fn describe(context: &Context<'_>, model: &mut Model, stacks: &Stacks, target: O
             InstallationSource {
                 site: install.site.clone(),
                 manifest: install.manifest.zip(target).and_then(spell),
+                has_stable_wiring: install
+                    .manifest
+                    .is_some_and(|item| has_stable_wiring(context.program, context.crate_of(item))),
             }
         });
         model.stacks.push(Stack {
