@@ -135,10 +135,5 @@ const _: () = assert!(
 );
 
 pub(super) fn ai_stack() -> Result<Arc<spicekit::stack::Definition>, Cause> {
-    AI_STACK.check(&spicekit_anthropic::PACKAGE)?;
-    AI_STACK.check(&spicekit_journal::PACKAGE)?;
-    AI_STACK.check(&spicekit_mcp::PACKAGE)?;
-    AI_STACK.check(&spicekit_oidc::PACKAGE)?;
-    AI_STACK.check(&spicekit_openai::PACKAGE)?;
     Ok(AI_STACK.definition())
 }

@@ -101,9 +101,5 @@ const _: () = assert!(
 );
 
 pub(super) fn platform_stack() -> Result<Arc<spicekit::stack::Definition>, Cause> {
-    PLATFORM_STACK.check(&spicekit_journal::PACKAGE)?;
-    PLATFORM_STACK.check(&spicekit_oidc::PACKAGE)?;
-    PLATFORM_STACK.check(&spicekit_openai::PACKAGE)?;
-    PLATFORM_STACK.check(&spicekit_sql::any::PACKAGE)?;
     Ok(PLATFORM_STACK.definition())
 }
