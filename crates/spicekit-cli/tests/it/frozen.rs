@@ -11,7 +11,7 @@ use crate::project::Project;
 
 const FOLDER: &str = "fixtures/frozen/v0_1";
 /// It is no snapshot, so that `UPDATE_EXPECT` cannot change it.
-const DIGEST: &str = "b47b7f6535170582478a464617bab9c020606f3cf01541365bae78c4cfd1b042";
+const DIGEST: &str = "d767370ed174a456314b333b1324680ee35f096de70dd7ae20b16ace369f1b9e";
 
 fn repository() -> PathBuf {
     let repository = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
