@@ -182,7 +182,7 @@ fn inequalities(distinct: &[usize], types: &[&str]) -> Result<String> {
 
 fn check(scratch: &Path, source: &str) -> Result<Output> {
     fs::write(scratch.join("src/lib.rs"), source)?;
-    let mut cargo = Command::new(env!("CARGO"));
+    let mut cargo = Command::new(crate::cargo_program());
     cargo
         .args(["check", "--locked", "--quiet", "--target-dir", "target"])
         .current_dir(scratch);

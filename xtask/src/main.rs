@@ -35,3 +35,9 @@ fn main() -> anyhow::Result<()> {
         Task::StandardLibrary(options) => standard_library::run(&options),
     }
 }
+
+/// The Cargo that runs this program, or else the one on the `PATH`. With rustup that is a proxy,
+/// which fixes the toolchain; without it, a dependency's own `rust-toolchain.toml` would choose one.
+fn cargo_program() -> std::ffi::OsString {
+    std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into())
+}

@@ -95,8 +95,7 @@ fn target_directory() -> PathBuf {
 }
 
 fn cargo(folder: &Path) -> Command {
-    let cargo = env::var_os("CARGO").unwrap_or_else(|| env!("CARGO").into());
-    command(cargo, folder)
+    command(crate::cargo_program(), folder)
 }
 
 fn command(program: impl AsRef<std::ffi::OsStr>, folder: &Path) -> Command {

@@ -109,8 +109,7 @@ fn storage() -> Result<PathBuf> {
 
 /// Selects what a plain `cargo test` does, so that its build serves.
 fn cargo_test() -> Command {
-    let cargo = std::env::var_os("CARGO").unwrap_or_else(|| env!("CARGO").into());
-    let mut command = Command::new(cargo);
+    let mut command = Command::new(crate::cargo_program());
     command.args(["test", "--workspace", "--tests"]);
     command.current_dir(repository());
     // `cargo run` set these for this program, and a build script that watches one would run again.
