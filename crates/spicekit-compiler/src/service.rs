@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use spicekit_source::{
@@ -34,6 +34,8 @@ use crate::{
 pub struct Service {
     summaries: Summaries,
     workspaces: Workspaces,
+    /// The programs of the last analysis, which most edits leave fit for the next.
+    programs: Mutex<Vec<Program>>,
     tool_host: Option<Box<dyn ToolHost>>,
     leaves_memory: bool,
 }
@@ -170,6 +172,36 @@ impl Service {
         )
     }
 
+    /// The last analysis's program if it can be brought up to date, and otherwise a new one.
+    fn revised_program(
+        &self,
+        graph: &Arc<CrateGraph>,
+        cache: Option<&Path>,
+        request: &Request,
+    ) -> Result<Program, Cancelled> {
+        let kept = (self.programs().extract_if(.., |kept| kept.is_of(graph))).next();
+        if let Some(mut program) = kept {
+            if program.revise(&request.overlays, cache) {
+                return Ok(program);
+            }
+            // It may serve again once a half-typed edit is whole.
+            self.programs().push(program);
+        }
+        self.program(graph, cache, request)
+    }
+
+    fn keep(&self, program: Program) {
+        if program.can_be_revised() {
+            let mut programs = self.programs();
+            programs.retain(|kept| !kept.is_of(program.graph()));
+            programs.push(program);
+        }
+    }
+
+    fn programs(&self) -> std::sync::MutexGuard<'_, Vec<Program>> {
+        self.programs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(crate) fn tools<'a>(
         &'a self,
         workspace_root: &'a Path,
@@ -193,8 +225,10 @@ impl Service {
         request: &Request,
     ) -> Result<Analysis, Cancelled> {
         let mut analysis = Analysis::default();
+        self.programs()
+            .retain(|kept| graphs.iter().any(|graph| kept.is_of(graph)));
         for (index, graph) in graphs.iter().enumerate() {
-            let program = self.program(graph, cache.as_deref(), request)?;
+            let program = self.revised_program(graph, cache.as_deref(), request)?;
             let context = Context::new(&program, tools);
             let analysed = context.stage(|| analyze_package(&context, request));
             if request.annotations {
@@ -202,8 +236,6 @@ impl Service {
                     .annotations
                     .push(annotations::listing::list(&context));
             }
-            // Cancellation cuts lazy loading short, so nothing found after it can be trusted.
-            request.cancellation.check()?;
             match analysed.flatten() {
                 Some(Analysed::Library(model)) => {
                     let name = &graph.package().name;
@@ -223,10 +255,14 @@ impl Service {
                     .map(|file| (file.path.clone(), Arc::clone(&file.text))),
             );
             program.save_cache();
-            // The memory of an earlier program serves the next.
-            if self.leaves_memory && index + 1 == graphs.len() {
-                std::mem::forget(program);
+            match self.leaves_memory {
+                false => self.keep(program),
+                true if index + 1 == graphs.len() => std::mem::forget(program),
+                // The memory of an earlier program serves the next.
+                true => drop(program),
             }
+            // Cancellation cuts the stages short, so nothing found after it can be trusted.
+            request.cancellation.check()?;
         }
         if self.leaves_memory {
             let models = analysis

@@ -28,6 +28,18 @@ impl Program {
         file: FileId,
         parent: Option<ItemId>,
     ) -> Option<ItemId> {
+        let item = self.configured_item(node, module, file, parent)?;
+        self.items.push(Box::new(item));
+        Some(ItemId(self.items.len() as u32 - 1))
+    }
+
+    pub(super) fn configured_item(
+        &self,
+        node: &Node,
+        module: ModuleId,
+        file: FileId,
+        parent: Option<ItemId>,
+    ) -> Option<ItemData> {
         let configuration = Configuration {
             program: self,
             krate: self.crate_of(module),
@@ -41,9 +53,9 @@ impl Program {
             Detail::Members(members) => Some(members.clone()),
             _ => None,
         };
-        let id = ItemId(self.items.len() as u32);
-        self.items.push(Box::new(ItemData {
+        Some(ItemData {
             item,
+            node: node.id(),
             module,
             file,
             parent,
@@ -51,8 +63,7 @@ impl Program {
             children: OnceCell::new(),
             buried: node.buried.clone(),
             definition: OnceCell::new(),
-        }));
-        Some(id)
+        })
     }
 
     /// Whether an item that is configured out might be in, by an option that a build script sets.

@@ -8,7 +8,7 @@ use super::scope::{Binding, Glob, Reach, Source};
 use super::tree::{Body, Builder, Certainty, Declaration, Place};
 use crate::summary::{Detail, Import, Node};
 use crate::syntax::{Attribute, Expr, ExprKind, Item, ItemKind, Visibility};
-use crate::{CrateKind, ItemId, Location};
+use crate::{CrateKind, ItemId};
 use smol_str::SmolStr;
 
 impl Builder<'_> {
@@ -142,14 +142,10 @@ impl Builder<'_> {
             let is_plain = matches!(detail, Detail::None)
                 && path_attribute(item).is_none()
                 && place.open_files.len() == 1;
-            let location = Location {
-                file: place.file,
-                span: item.span,
-            };
             program.crates[self.krate.index()]
                 .generated_modules
                 .borrow_mut()
-                .push((location, at_root && is_plain));
+                .push((id, at_root && is_plain));
             if at_root
                 || (matches!(detail, Detail::None)
                     && !program.file_exists(&place.directory.join("spicegen.rs")))

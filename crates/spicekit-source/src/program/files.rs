@@ -1,5 +1,6 @@
 //! Reads source files, from overlays or from disk.
 
+use std::cell::RefCell;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,16 +16,22 @@ use crate::{
 
 pub(super) struct File {
     pub(super) path: PathBuf,
+    /// The path with any `..`, which the system may follow through a link.
+    pub(super) opened_as: PathBuf,
     pub(super) text: Arc<str>,
     pub(super) summary: Arc<Summary>,
+    /// The crates that have opened it.
+    pub(super) crates: RefCell<Vec<CrateId>>,
 }
 
 impl File {
     fn empty(path: &Path, summary: Summary) -> Self {
         Self {
             path: normalize(path),
+            opened_as: path.to_owned(),
             text: Arc::default(),
             summary: Arc::new(summary),
+            crates: RefCell::default(),
         }
     }
 }
@@ -44,23 +51,34 @@ impl Reader<'_> {
         if self.cancellation.is_cancelled() {
             return Ok(File::empty(path, Summary::default()));
         }
-        let (text, saved) = match self.overlays.get(path) {
-            Some(text) => (Arc::clone(text), false),
-            None => (self.texts.read(path)?, true),
-        };
-        let path = normalize(path);
-        let summary = self.store.summary(self.package, &path, &text, saved);
-        Ok(File {
+        Ok(self.file(path, self.text(path)?))
+    }
+
+    pub(super) fn text(&self, path: &Path) -> io::Result<Arc<str>> {
+        match self.overlays.get(path) {
+            Some(text) => Ok(Arc::clone(text)),
+            None => self.texts.read(path),
+        }
+    }
+
+    pub(super) fn file(&self, opened_as: &Path, text: Arc<str>) -> File {
+        let path = normalize(opened_as);
+        let saved = self.overlays.get(&path).is_none();
+        File {
+            summary: self.store.summary(self.package, &path, &text, saved),
             path,
+            opened_as: opened_as.to_owned(),
             text,
-            summary,
-        })
+            crates: RefCell::default(),
+        }
     }
 }
 
 impl Program {
     pub(super) fn file_exists(&self, path: &Path) -> bool {
-        self.overlays.has_file(path)
+        let exists = self.overlays.has_file(path);
+        self.probes.borrow_mut().push((path.to_owned(), exists));
+        exists
     }
 
     pub(super) fn summary(&self, file: FileId) -> &Summary {
@@ -79,6 +97,7 @@ impl Program {
             self.file_ids.borrow_mut().insert(normal, file);
             file
         });
+        self.files[file.0 as usize].crates.borrow_mut().push(krate);
         for fault in &self.summary(file).faults {
             self.report(
                 krate,
@@ -95,7 +114,9 @@ impl Program {
     }
 
     fn read_file(&self, krate: CrateId, path: &Path) -> File {
-        let read = self.reader(krate, &self.cancellation.borrow()).read(path);
+        let read = self
+            .reader(krate, &self.overlays, &self.cancellation.borrow())
+            .read(path);
         read.unwrap_or_else(|error| {
             let summary = Summary {
                 faults: vec![unreadable(&self.shown(krate, path), &error)],
@@ -108,11 +129,12 @@ impl Program {
     pub(super) fn reader<'a>(
         &'a self,
         krate: CrateId,
+        overlays: &'a Overlays,
         cancellation: &'a Cancellation,
     ) -> Reader<'a> {
         Reader {
             package: &self.graph.get(krate).package,
-            overlays: &self.overlays,
+            overlays,
             texts: &self.summaries.texts,
             store: &self.store,
             cancellation,

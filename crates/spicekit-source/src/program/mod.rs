@@ -8,12 +8,13 @@ mod files;
 mod names;
 mod read_ahead;
 mod references;
+mod revision;
 mod scope;
 mod symbols;
 mod tree;
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use elsa::FrozenVec;
@@ -22,7 +23,7 @@ use smol_str::SmolStr;
 
 use crate::resolve::ResolverState;
 use crate::spell::SpellingState;
-use crate::summary::{self, Node, StoredItem, Summary, SummaryStore, WrittenPaths};
+use crate::summary::{self, Node, NodeId, StoredItem, Summary, SummaryStore, WrittenPaths};
 use crate::syntax::{self, Attribute, Item, Span};
 use crate::{
     Cancellation, Cancelled, CrateGraph, CrateId, Definition, FileId, ItemId, Location, ModuleId,
@@ -65,9 +66,11 @@ pub struct Program {
     cancellation: RefCell<Cancellation>,
     crates: Vec<CrateData>,
     files: FrozenVec<Box<File>>,
-    file_ids: RefCell<FxHashMap<std::path::PathBuf, FileId>>,
+    file_ids: RefCell<FxHashMap<PathBuf, FileId>>,
+    /// Each path where a file was looked for, and whether one was there.
+    probes: RefCell<Vec<(PathBuf, bool)>>,
     /// Files that were read ahead.
-    unopened: RefCell<FxHashMap<std::path::PathBuf, File>>,
+    unopened: RefCell<FxHashMap<PathBuf, File>>,
     modules: FrozenVec<Box<ModuleData>>,
     items: FrozenVec<Box<ItemData>>,
     problems: RefCell<Vec<(CrateId, SourceProblem)>>,
@@ -103,7 +106,7 @@ struct CrateData {
     all_modules: OnceCell<Vec<ModuleId>>,
     /// The `#[macro_export]` macros of the modules loaded so far.
     exported_macros: RefCell<FxHashSet<SmolStr>>,
-    generated_modules: RefCell<Vec<(Location, bool)>>,
+    generated_modules: RefCell<Vec<(ItemId, bool)>>,
     predicates: RefCell<FxHashMap<SmolStr, Option<bool>>>,
     has_build_script: OnceCell<bool>,
     /// How many modules, includes and macro calls have been entered.
@@ -117,6 +120,7 @@ struct ModuleData {
 
 struct ItemData {
     item: StoredItem,
+    node: NodeId,
     module: ModuleId,
     file: FileId,
     parent: Option<ItemId>,
@@ -157,6 +161,7 @@ impl Program {
             cancellation: RefCell::new(cancellation.clone()),
             files: FrozenVec::new(),
             file_ids: RefCell::default(),
+            probes: RefCell::default(),
             unopened: RefCell::default(),
             modules: FrozenVec::new(),
             items: FrozenVec::new(),
@@ -326,7 +331,10 @@ impl Program {
         let declared = self.crates[krate.index()].generated_modules.borrow();
         declared
             .iter()
-            .copied()
+            .map(|&(item, is_proper)| {
+                let (file, span) = (self.file_of(item), self.item(item).span);
+                (Location { file, span }, is_proper)
+            })
             .min_by_key(|(location, is_proper)| {
                 (!is_proper, self.path(location.file), location.span)
             })

@@ -30,7 +30,7 @@ impl Program {
             return;
         }
         let (overlays, cancellation) = (&self.overlays, self.cancellation.borrow());
-        let reader = self.reader(self.crate_of(parent), &cancellation);
+        let reader = self.reader(self.crate_of(parent), overlays, &cancellation);
         let files = map_concurrently(&wanted, CORES.min(MOST_THREADS), |paths| {
             reader
                 .read(paths.iter().find(|path| overlays.has_file(path))?)

@@ -1,7 +1,6 @@
 //! The names that a module declares, before any is resolved, and who may see them.
 
 use std::cell::Cell;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -68,7 +67,7 @@ pub(crate) enum Reach {
 
 /// A list that modules share, latest definition first.
 #[derive(Clone, Default)]
-pub(crate) struct MacroScope(Option<Rc<MacroRules>>);
+pub(crate) struct MacroScope(Option<Arc<MacroRules>>);
 
 pub(crate) struct MacroRules {
     name: SmolStr,
@@ -79,7 +78,7 @@ pub(crate) struct MacroRules {
 
 impl MacroScope {
     pub(super) fn define(&mut self, name: SmolStr, shape: Arc<MacroShape>, file: FileId) {
-        self.0 = Some(Rc::new(MacroRules {
+        self.0 = Some(Arc::new(MacroRules {
             name,
             shape,
             file,
@@ -96,7 +95,7 @@ impl MacroScope {
 impl Drop for MacroScope {
     /// Unlinks in a loop, since a crate may define more macros than the stack has frames.
     fn drop(&mut self) {
-        while let Some(mut rules) = self.0.take().and_then(Rc::into_inner) {
+        while let Some(mut rules) = self.0.take().and_then(Arc::into_inner) {
             self.0 = rules.earlier.0.take();
         }
     }

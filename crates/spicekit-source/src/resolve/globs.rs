@@ -6,7 +6,7 @@
 //! The walk carries that ancestor as its viewer, and has none once it has left the crate.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
@@ -20,7 +20,7 @@ pub(crate) type Visited = FxHashSet<(ModuleId, Option<ModuleId>)>;
 /// What each glob of a module imports from, as far as that is known.
 #[derive(Default)]
 pub(crate) struct GlobTargets {
-    targets: RefCell<Rc<[Option<Target>]>>,
+    targets: RefCell<Arc<[Option<Target>]>>,
     progress: Cell<Progress>,
 }
 
@@ -153,7 +153,7 @@ impl Program {
     }
 
     /// One glob's path may start with a name that another supplies, so they resolve in rounds.
-    fn glob_targets(&self, module: ModuleId) -> Rc<[Option<Target>]> {
+    fn glob_targets(&self, module: ModuleId) -> Arc<[Option<Target>]> {
         let (scope, state) = (self.scope(module), &self.resolver);
         let GlobTargets { targets, progress } = &scope.glob_targets;
         match progress.get() {

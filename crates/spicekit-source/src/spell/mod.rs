@@ -24,7 +24,7 @@ pub(crate) struct SpellingState {
     paths: RefCell<FxHashMap<(Definition, Vantage), Option<String>>>,
     types: RefCell<FxHashMap<(Type, Vantage, bool), Spelled>>,
     /// For a crate, which crates are it or depend on it.
-    dependents: RefCell<FxHashMap<CrateId, std::rc::Rc<[bool]>>>,
+    dependents: RefCell<FxHashMap<CrateId, std::sync::Arc<[bool]>>>,
 }
 
 /// The text, or the first definition that has no path.

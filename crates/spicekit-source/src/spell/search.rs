@@ -5,7 +5,7 @@
 //! visible modules of the crates that could re-export it: first by its own name, then by any.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
@@ -330,7 +330,7 @@ impl Program {
         }
     }
 
-    fn dependents(&self, owner: CrateId) -> Rc<[bool]> {
+    fn dependents(&self, owner: CrateId) -> Arc<[bool]> {
         let compute = || {
             let graph = self.graph();
             let mut marked: Vec<bool> = graph.ids().map(|id| id == owner).collect();

@@ -7,6 +7,7 @@
 
 mod attributes;
 mod buried;
+mod counterparts;
 mod depth;
 mod expressions;
 mod gates;
@@ -34,6 +35,7 @@ use crate::SourceProblemKind;
 use crate::concurrency::{join, spawn};
 use crate::syntax::{Attribute, Name, Path, Segment, Span};
 pub(crate) use buried::is_built_in_attribute;
+pub(crate) use counterparts::{Counterparts, NodeId, counterparts};
 pub(crate) use macros::{INNER_CONDITION, MacroInput, MacroShape};
 use outline::Outline;
 pub(crate) use stack::parse_stack;

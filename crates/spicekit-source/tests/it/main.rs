@@ -4,4 +4,5 @@ mod caching;
 mod fixture;
 mod limits;
 mod names;
+mod revision;
 mod summaries;
