@@ -15,6 +15,7 @@ pub mod diagnostic;
 pub mod editor;
 mod graph;
 mod identifiers;
+mod kept_programs;
 mod known;
 mod literal;
 pub mod manifest;

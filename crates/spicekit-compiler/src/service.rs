@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
 };
 
 use spicekit_source::{
@@ -17,6 +17,7 @@ use crate::{
     context::Context,
     diagnostic::Diagnostic,
     graph,
+    kept_programs::KeptPrograms,
     membership::{self, Members},
     model::{Declaration, Model},
     modules, openapi,
@@ -34,8 +35,7 @@ use crate::{
 pub struct Service {
     summaries: Summaries,
     workspaces: Workspaces,
-    /// The programs of the last analysis, which most edits leave fit for the next.
-    programs: Mutex<Vec<Program>>,
+    programs: KeptPrograms,
     tool_host: Option<Box<dyn ToolHost>>,
     leaves_memory: bool,
 }
@@ -78,6 +78,8 @@ pub struct Analysis {
     pub skipped: Vec<String>,
     /// The annotations of each package, with errors or not, if they were asked for.
     pub annotations: Vec<AnnotationListing>,
+    /// Programs that are of no more use. Freeing one takes time, which the caller can choose.
+    retired: Vec<Program>,
 }
 
 /// An application that has no error.
@@ -172,36 +174,6 @@ impl Service {
         )
     }
 
-    /// The last analysis's program if it can be brought up to date, and otherwise a new one.
-    fn revised_program(
-        &self,
-        graph: &Arc<CrateGraph>,
-        cache: Option<&Path>,
-        request: &Request,
-    ) -> Result<Program, Cancelled> {
-        let kept = (self.programs().extract_if(.., |kept| kept.is_of(graph))).next();
-        if let Some(mut program) = kept {
-            if program.revise(&request.overlays, cache) {
-                return Ok(program);
-            }
-            // It may serve again once a half-typed edit is whole.
-            self.programs().push(program);
-        }
-        self.program(graph, cache, request)
-    }
-
-    fn keep(&self, program: Program) {
-        if program.can_be_revised() {
-            let mut programs = self.programs();
-            programs.retain(|kept| !kept.is_of(program.graph()));
-            programs.push(program);
-        }
-    }
-
-    fn programs(&self) -> std::sync::MutexGuard<'_, Vec<Program>> {
-        self.programs.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub(crate) fn tools<'a>(
         &'a self,
         workspace_root: &'a Path,
@@ -225,10 +197,13 @@ impl Service {
         request: &Request,
     ) -> Result<Analysis, Cancelled> {
         let mut analysis = Analysis::default();
-        self.programs()
-            .retain(|kept| graphs.iter().any(|graph| kept.is_of(graph)));
+        self.programs.retain(graphs);
         for (index, graph) in graphs.iter().enumerate() {
-            let program = self.revised_program(graph, cache.as_deref(), request)?;
+            let cache = cache.as_deref();
+            let program = match self.programs.revised(graph, &request.overlays, cache) {
+                Some(program) => program,
+                None => self.program(graph, cache, request)?,
+            };
             let context = Context::new(&program, tools);
             let analysed = context.stage(|| analyze_package(&context, request));
             if request.annotations {
@@ -256,7 +231,7 @@ impl Service {
             );
             program.save_cache();
             match self.leaves_memory {
-                false => self.keep(program),
+                false => analysis.retired.extend(self.programs.keep(program)),
                 true if index + 1 == graphs.len() => std::mem::forget(program),
                 // The memory of an earlier program serves the next.
                 true => drop(program),

@@ -9,8 +9,8 @@ use super::harness::{Harness, build_benchmarks};
 use super::report::{Comparison, Quantity, Target};
 use super::sampling::sample;
 
-const TEXT_RUN: Target = Target::AtMostAndThen(1.0 / 3.0, 0.25);
-const TOOL_ROUND: Target = Target::AtMostAndThen(1.0 / 3.0, 0.15);
+const TEXT_RUN: Target = Target::AtMost(0.25);
+const TOOL_ROUND: Target = Target::AtMost(0.15);
 
 pub(super) fn run(_: &mut Harness) -> Result<Vec<Comparison>> {
     let (_, output) = sample(Command::new(build_benchmarks()?).arg("agent-time"), 0)?;

@@ -16,6 +16,7 @@ use super::sampling::median;
 /// After the first 100 edits, the default of 15 runs makes 2,000 in all.
 const WARM_EDITS: usize = 100;
 const EDITS_IN_15_RUNS: usize = 1_900;
+const DECLARATIONS_IN_A_RUN: usize = 30;
 
 pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
     let application = harness.application(1_000)?;
@@ -31,14 +32,17 @@ pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
     server.notify("textDocument/didOpen", json!({ "textDocument": document }))?;
     server.wait_for_version(0)?;
 
-    let edit = |server: &mut Server, version: usize| -> Result<Duration> {
-        let (_, text) = application.signature_edit(Some(&format!("_added_{version}")));
+    let change = |server: &mut Server, version: usize, text: String| -> Result<Duration> {
         let document = json!({ "uri": uri, "version": version });
         let change = json!({ "textDocument": document, "contentChanges": [{ "text": text }] });
         let start = Instant::now();
         server.notify("textDocument/didChange", change)?;
         server.wait_for_version(version)?;
         Ok(start.elapsed())
+    };
+    let edit = |server: &mut Server, version: usize| {
+        let (_, text) = application.signature_edit(Some(&format!("_added_{version}")));
+        change(server, version, text)
     };
     let mut edits = Vec::new();
     while edits.len() < WARM_EDITS {
@@ -53,19 +57,28 @@ pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
         }
     }
     let late_memory = server.memory()?;
-    edits.sort();
+
+    // A new name is the slowest kind of edit, since the server then loads the program again.
+    let (mut declarations, mut later_checks) = (Vec::new(), Vec::new());
+    for _ in 0..harness.runs.get() {
+        later_checks.push(check()?.time);
+        for _ in 0..DECLARATIONS_IN_A_RUN {
+            let version = edits.len() + declarations.len() + 1;
+            let text = format!("{text}pub struct Added{version};\n");
+            declarations.push(change(&mut server, version, text)?);
+        }
+    }
     Ok(vec![
-        Comparison {
-            work: (
-                "lsp, 1,000 beans, edit to diagnostics, 95th percentile",
-                Quantity::time(edits[edits.len() * 95 / 100]),
-            ),
-            beside: (
-                "no-op cargo check",
-                Quantity::time(median(checks.into_iter())),
-            ),
-            target: Target::AtMost(0.25),
-        },
+        latency(
+            "lsp, 1,000 beans, signature edit, 95th percentile",
+            edits,
+            checks,
+        ),
+        latency(
+            "lsp, edit that declares a name, 95th percentile",
+            declarations,
+            later_checks,
+        ),
         Comparison {
             work: (
                 "lsp, memory after the last edit",
@@ -75,6 +88,18 @@ pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
             target: Target::AtMost(1.1),
         },
     ])
+}
+
+fn latency(work: &'static str, mut edits: Vec<Duration>, checks: Vec<Duration>) -> Comparison {
+    edits.sort();
+    Comparison {
+        work: (work, Quantity::time(edits[edits.len() * 95 / 100])),
+        beside: (
+            "no-op cargo check",
+            Quantity::time(median(checks.into_iter())),
+        ),
+        target: Target::AtMost(0.25),
+    }
 }
 
 fn file_uri(path: &str) -> String {

@@ -27,8 +27,6 @@ pub(super) struct Comparison {
 #[derive(Clone, Copy)]
 pub(super) enum Target {
     AtMost(f64),
-    /// A bound that must hold, and a tighter one to aim for.
-    AtMostAndThen(f64, f64),
     AtLeast(f64),
     /// The line is there to be read beside the others.
     None,
@@ -42,13 +40,6 @@ impl Comparison {
         let verdict = |is_met| if is_met { "met" } else { "MISSED" };
         let (target, result) = match self.target {
             Target::AtMost(most) => (format!("at most {most}"), verdict(ratio <= most)),
-            Target::AtMostAndThen(most, aim) => (
-                format!("at most {most:.2}, then {aim}"),
-                match ratio <= most && ratio > aim {
-                    true => "first met, second MISSED",
-                    false => verdict(ratio <= aim),
-                },
-            ),
             Target::AtLeast(least) => (format!("at least {least}"), verdict(ratio >= least)),
             Target::None => (String::new(), ""),
         };
@@ -103,20 +94,5 @@ mod tests {
             | ours | 20.0 ms  | theirs | 40.0 ms  | 0.50  | at most 0.25 | MISSED |
         "#]]
         .assert_eq(&table(&[comparison(0.5), comparison(0.25)]));
-    }
-
-    #[test]
-    fn a_verdict_tells_two_bounds_apart() {
-        let verdicts = [1.0, 2.0, 3.0, 4.0].map(|time| {
-            let comparison = Comparison {
-                work: ("ours", Quantity(time, "us")),
-                beside: ("theirs", Quantity(10.0, "us")),
-                target: Target::AtMostAndThen(0.3, 0.1),
-            };
-            let [.., verdict] = comparison.cells();
-            verdict
-        });
-        let between = "first met, second MISSED";
-        assert_eq!(verdicts, ["met", between, between, "MISSED"]);
     }
 }

@@ -34,11 +34,9 @@ pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
     };
     let mut analysis = match (analysis::answer(shell, request), arguments.format) {
         (Err(failure), Format::Json) => {
-            let diagnostics = vec![cargo_diagnostic(&failure, &selection)];
-            shell.print_json(&document(&Analysis {
-                diagnostics,
-                ..Analysis::default()
-            }))?;
+            let mut analysis = Analysis::default();
+            analysis.diagnostics = vec![cargo_diagnostic(&failure, &selection)];
+            shell.print_json(&document(&analysis))?;
             return Err(failure.silenced());
         }
         (outcome, _) => outcome?,

@@ -63,6 +63,7 @@ impl Program {
             children: OnceCell::new(),
             buried: node.buried.clone(),
             definition: OnceCell::new(),
+            keys: Default::default(),
         })
     }
 

@@ -21,7 +21,7 @@ use elsa::FrozenVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use crate::resolve::ResolverState;
+use crate::resolve::{KnownKeys, ResolverState};
 use crate::spell::SpellingState;
 use crate::summary::{self, Node, NodeId, StoredItem, Summary, SummaryStore, WrittenPaths};
 use crate::syntax::{self, Attribute, Item, Span};
@@ -128,6 +128,7 @@ struct ItemData {
     children: OnceCell<Vec<ItemId>>,
     buried: Vec<(syntax::Path, Span)>,
     definition: OnceCell<Definition>,
+    keys: KnownKeys,
 }
 
 impl std::fmt::Debug for Program {
@@ -388,6 +389,10 @@ impl Program {
 
     pub(crate) fn definition_cell(&self, item: ItemId) -> &OnceCell<Definition> {
         &self.item_data(item).definition
+    }
+
+    pub(crate) fn known_keys(&self, item: ItemId) -> &KnownKeys {
+        &self.item_data(item).keys
     }
 
     pub(crate) fn name_location(&self, item: ItemId) -> Location {

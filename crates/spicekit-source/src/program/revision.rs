@@ -29,8 +29,7 @@ impl Program {
     ///
     /// If it returns false, the program still describes the source as it was.
     pub fn revise(&mut self, overlays: &Overlays, cache_directory: Option<&Path>) -> bool {
-        let still_holds = |(path, existed): &(PathBuf, bool)| overlays.has_file(path) == *existed;
-        if !self.can_be_revised() || !self.probes.get_mut().iter().all(still_holds) {
+        if !self.can_be_revised() {
             return false;
         }
         self.store = SummaryStore::new(&self.summaries, cache_directory);
@@ -43,6 +42,10 @@ impl Program {
             return false;
         };
         let pairs: Counterparts<'_> = pairs.into_iter().flatten().collect();
+        let still_holds = |(path, existed): &(PathBuf, bool)| overlays.has_file(path) == *existed;
+        if !self.probes.get_mut().iter().all(still_holds) {
+            return false;
+        }
 
         let problems = self.problems.get_mut().len();
         let ids = (0..self.items.len() as u32).map(ItemId);

@@ -20,6 +20,7 @@ mod bindings;
 mod definitions;
 mod globs;
 mod guesses;
+mod known_keys;
 pub(crate) mod module_paths;
 mod paths;
 mod type_paths;
@@ -35,6 +36,7 @@ use crate::summary::is_built_in_attribute;
 use crate::syntax::{Item, ItemKind, Path};
 use crate::{CrateId, Definition, ItemId, ModuleId, Program, standard};
 pub(crate) use globs::GlobTargets;
+pub(crate) use known_keys::KnownKeys;
 
 /// How many imports and globs one name may pass through.
 const IMPORT_DEPTH_LIMIT: usize = 128;

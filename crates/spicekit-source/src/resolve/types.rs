@@ -45,7 +45,8 @@ impl Program {
     /// The key of a type that is written in `context`, which gives the module, the generic
     /// parameters and `Self`.
     pub fn resolve_type(&self, context: ItemId, ty: &TypeSyntax) -> Result<Type, ResolveError> {
-        self.in_item(context, ty.span, |context| context.ty(ty))
+        let resolve = || self.in_item(context, ty.span, |context| context.ty(ty));
+        (self.known_keys(context)).get_or_resolve(self.item(context), ty, resolve)
     }
 
     /// The key of `dyn Path`.
