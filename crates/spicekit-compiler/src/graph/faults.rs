@@ -149,13 +149,14 @@ fn ambiguous(
         let own = bean.options.qualifiers.iter().filter(is_own);
         if let (Some(qualifier), Consumer::Bean(..) | Consumer::Route(_)) =
             (own.min_by_key(|qualifier| !is_named(qualifier)), consumer)
+            && !dependency.is_installed
         {
             let (title, at) = (
                 format!("ask for `{}`", bean.name),
                 dependency.parameter.start(),
             );
             let helper = format!("#[qualifier({qualifier:?})] ");
-            diagnostic = match is_named(qualifier) && !dependency.is_installed {
+            diagnostic = match is_named(qualifier) {
                 true => diagnostic.safe_fix(title, &at, helper),
                 false => diagnostic.suggest(title, &at, helper),
             };
@@ -170,6 +171,8 @@ fn ambiguous(
     }
     let has_own = beans.iter().any(|bean| bean.provenance.is_none());
     diagnostic.help(match primaries {
+        _ if dependency.is_installed && has_own => "the package uses only one: merge your beans, give those that are not for it a qualifier, or leave exactly one `primary`",
+        _ if dependency.is_installed => "the package uses only one: provide a `primary` bean of your own",
         _ if !has_own => "ask for a qualifier, name the parameter after a bean, or provide a `primary` bean of your own",
         0 => "mark one bean `primary`, ask for a qualifier, or name the parameter after a bean",
         _ => "leave `primary` on one bean, ask for a qualifier, or name the parameter after a bean",

@@ -219,6 +219,9 @@ impl Selection<'_> {
                 (None, Some(winner)) if rule == Rule::Primary => {
                     format!("`{}` is primary", winner.name)
                 }
+                _ if (dependency.name.as_ref()).is_some_and(|name| bean.answers_to(name)) => {
+                    "it has a qualifier that is not asked for".to_owned()
+                }
                 _ => "the parameter is named after another bean".to_owned(),
             };
             (bean, reason)

@@ -13,10 +13,11 @@ mod graph;
 mod ownership;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
 
 pub use graph::{Api, Edge, Interface, Module, ModuleGraph, Observed};
 use spicekit_sdk::Kind;
-use spicekit_source::{CrateId, CrateKind, ModuleId, syntax::ItemKind};
+use spicekit_source::{CrateId, CrateKind, ModuleId, Program, syntax::ItemKind};
 
 use self::{allowed::Allowed, crossings::Crossing, ownership::Ownership};
 use crate::{
@@ -42,7 +43,8 @@ pub(crate) fn check(
     roots: impl IntoIterator<Item = CrateId>,
 ) -> ModuleGraph {
     let program = context.program;
-    let mut crates = membership::reach(program, roots);
+    let own_crates = membership::reach(program, roots);
+    let mut crates = own_crates.clone();
     crates.extend(members.editable(program));
     crates.sort();
     crates.dedup();
@@ -57,15 +59,23 @@ pub(crate) fn check(
         let crossings = crossings::find(context, &ownership, &crates);
         let on_cycles = cycles::check(context, &ownership, &allowed, &crossings);
         faults::report(context, &ownership, &allowed, &crossings, &on_cycles);
-        Some(describe(
-            context,
-            &ownership,
-            &allowed,
-            &crossings,
-            &rust_modules,
-        ))
+        let is_listed = |&module: &ModuleId| {
+            let is_own = own_crates.contains(&program.module(module).krate);
+            ownership.owner(module).is_some() || (is_own && !is_of_other_package(program, module))
+        };
+        let listed = Vec::from_iter(rust_modules.iter().copied().filter(is_listed));
+        Some(describe(context, &ownership, &allowed, &crossings, &listed))
     };
     checked().unwrap_or_default()
+}
+
+/// Such code is left out of the unassigned modules, as it would be if it came from a registry.
+fn is_of_other_package(program: &Program, module: ModuleId) -> bool {
+    let (graph, krate) = (program.graph(), program.module(module).krate);
+    let mut enclosing = successors(Some(module), |&inner| program.module(inner).parent);
+    graph.get(krate).package.id != graph.package().id
+        && (membership::has_stable_wiring(program, krate)
+            || enclosing.any(|outer| membership::is_package(program, outer)))
 }
 
 /// The contributions that declare modules. A package that is not installed keeps its boundary.

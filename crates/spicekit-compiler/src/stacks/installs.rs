@@ -13,7 +13,7 @@ use crate::{
     codes::Code,
     context::Context,
     diagnostic::Diagnostic,
-    known, phrases,
+    known, membership, phrases,
     site::Site,
 };
 
@@ -217,21 +217,30 @@ fn check_legacy_module(context: &Context<'_>, module: ModuleId, site: &Site) -> 
         );
     }
     let descriptors = Descriptors::default();
-    let modules = program.modules(program.module(module).krate).into_iter();
-    let items = modules
-        .filter(|&inner| is_inside(inner))
-        .flat_map(|inner| program.items(inner));
+    let modules = membership::modules_under(program, module);
+    let items = modules.iter().flat_map(|&inner| program.items(inner));
     let mut items = items.flat_map(|item| std::iter::once(item).chain(program.children(*item)));
     if items.any(|&item| contributes(context, &descriptors, item, |_| true)) {
         return Some(());
     }
+    let top = &program.module(module).path;
+    let packages = (program.modules(program.module(module).krate).into_iter())
+        .filter(|&inner| is_inside(inner) && membership::is_package(program, inner))
+        .map(|inner| program.module(inner).path.replacen(top, written, 1));
+    let packages = Vec::from_iter(packages);
+    if packages.is_empty() {
+        let message = format!("`{written}` has no manifest and no annotated item");
+        let help = "remove this statement, or enable the crate's feature that adds its beans";
+        return context.reject(NOT_INSTALLABLE.error(site, message).help(help));
+    }
+    let message = format!("`{written}` holds packages, but is not one itself");
+    let diagnostic = NOT_INSTALLABLE.error(site, message);
     context.reject(
-        NOT_INSTALLABLE
-            .error(
-                site,
-                format!("`{written}` has no manifest and no annotated item"),
-            )
-            .help("remove this statement, or enable the crate's feature that adds its beans"),
+        packages
+            .into_iter()
+            .fold(diagnostic, |diagnostic, package| {
+                diagnostic.suggest(format!("install `{package}`"), site, package)
+            }),
     )
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
-use spicekit_compiler::{model::Reason, plan::Plan};
+use spicekit_compiler::{model::Reason, plan::Plan, selection::Candidates};
 
 use crate::harness::{findings::headlines, project::Project, seeded};
 
@@ -221,4 +221,27 @@ fn the_manifest_records_what_is_wired_from_each_installation() {
         }])
     );
     assert_eq!(manifest, serde_json::from_str(&manifest.to_json()).unwrap());
+}
+
+#[test]
+fn a_qualified_bean_with_the_name_of_a_packages_parameter_loses_by_its_qualifier() {
+    let project = Project::new(
+        "--- package shop depends=kit\n--- src/main.rs\nmod spicegen;\n\
+         spicekit::stack! { pub Main { install kit; } }\n\
+         #[spicekit::application(stack = Main)]\nfn main() {}\n\
+         #[spicekit::bean(qualifier = \"audit\")] pub fn pool() -> kit::Pool {}\n\
+         #[spicekit::service] pub struct Orders(std::sync::Arc<kit::Schema>);\n\
+         --- package kit registry\n--- src/lib.rs\npub struct Pool;\n\
+         #[spicekit::bean] pub fn pool() -> Pool {}\n\
+         #[spicekit::service] pub struct Schema { pool: std::sync::Arc<Pool> }\n",
+    );
+    let model = project.analyze().applications.remove(0).model;
+    let schema = model.beans.iter().find(|bean| bean.name == "schema");
+    let dependency = &schema.unwrap().dependencies[0];
+    let losers = (Candidates::new(&model).select(&model, dependency)).losers(&model, dependency);
+    let [(loser, reason)] = &losers[..] else {
+        panic!("{losers:?}");
+    };
+    assert_eq!(loser.options.qualifiers, ["audit"]);
+    assert_eq!(reason, "it has a qualifier that is not asked for");
 }
