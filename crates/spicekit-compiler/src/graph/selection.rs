@@ -7,8 +7,8 @@
 //!
 //! Defaults add two rules, since their annotations cannot be edited. The application's `primary`
 //! wins over a default's. And where all else fails, the only bean with no further qualifier wins,
-//! so that a qualified bean never takes a request away from an unqualified default. For the same
-//! reason, the name of a package's parameter never picks a qualified bean of the application.
+//! so that a qualified bean never takes a request away from an unqualified default. That also
+//! settles a package's own parameter, whose name never picks a qualified bean of the application.
 //!
 //! A further Stack's bean sees its own Stack first, and the application only if nothing there
 //! fits. Its collections have both, but none of the main Stack's defaults.
@@ -55,7 +55,7 @@ pub enum Rule {
     Primary,
     /// One candidate has the parameter's name.
     Name,
-    /// A default is among the candidates, and one has no qualifier but those asked for.
+    /// A default asks or is among the candidates, and one has no qualifier but those asked for.
     Unqualified,
 }
 
@@ -118,7 +118,7 @@ impl Candidates {
                 remaining.retain(|offer| options(offer).fallback != has_regular);
                 match (&remaining[..], &primaries(model, &remaining)[..]) {
                     ([only], _) | (_, [only]) => Some(*only),
-                    _ => unqualified(model, &remaining, &[]),
+                    _ => unqualified(model, &remaining, &[], false),
                 }
             })
     }
@@ -176,7 +176,12 @@ impl Candidates {
                 match primary.len() {
                     1 => Outcome::Chosen(primary, Rule::Primary),
                     _ if named().len() == 1 => Outcome::Chosen(named(), Rule::Name),
-                    _ => match unqualified(model, &remaining, &dependency.qualifiers) {
+                    _ => match unqualified(
+                        model,
+                        &remaining,
+                        &dependency.qualifiers,
+                        dependency.is_installed,
+                    ) {
                         Some(offer) => Outcome::Chosen(vec![offer], Rule::Unqualified),
                         None => Outcome::Ambiguous(remaining),
                     },
@@ -259,14 +264,17 @@ fn primaries(model: &Model, offers: &[Offer]) -> Vec<Offer> {
     if own.is_empty() { defaults } else { own }
 }
 
-fn unqualified(model: &Model, offers: &[Offer], asked: &[String]) -> Option<Offer> {
+fn unqualified(
+    model: &Model,
+    offers: &[Offer],
+    asked: &[String],
+    is_installed: bool,
+) -> Option<Offer> {
     let bean = |offer: &Offer| &model.beans[offer.bean];
     let mut plain = (offers.iter()).filter(|offer| !has_further_qualifier(bean(offer), asked));
     let only = plain.next().filter(|_| plain.next().is_none())?;
-    offers
-        .iter()
-        .any(|offer| bean(offer).provenance.is_some())
-        .then_some(*only)
+    let has_default = offers.iter().any(|offer| bean(offer).provenance.is_some());
+    (is_installed || has_default).then_some(*only)
 }
 
 pub(crate) fn missing_qualifier<'a>(dependency: &'a Dependency, bean: &Bean) -> Option<&'a String> {

@@ -2,7 +2,7 @@
 
 use spicekit_sdk::Kind;
 use spicekit_source::{
-    ItemId, ModuleId, Program,
+    CrateId, ItemId, ModuleId, Program,
     syntax::{Expr, ExprKind, FormSyntax, InstallSyntax, ItemKind, Path, Span},
 };
 use spicekit_stack::{Written, WrittenForm};
@@ -55,7 +55,7 @@ pub(super) fn read<'a>(
                 (Some(constant), spicekit_stack::Install::new(manifest))
             }
             None => {
-                check_legacy_module(context, module, &site)?;
+                check_legacy_module(context, module, context.crate_of(call), &site)?;
                 (None, legacy(&program.module(module).path))
             }
         },
@@ -192,7 +192,12 @@ fn unresolved(context: &Context<'_>, call: ItemId, path: &Path, site: &Site) -> 
 }
 
 /// Refuses a module that has no manifest by mistake, or that would add nothing.
-fn check_legacy_module(context: &Context<'_>, module: ModuleId, site: &Site) -> Option<()> {
+fn check_legacy_module(
+    context: &Context<'_>,
+    module: ModuleId,
+    from: CrateId,
+    site: &Site,
+) -> Option<()> {
     let program = context.program;
     let is_inside = |inner: ModuleId| {
         std::iter::successors(Some(inner), |&inner| program.module(inner).parent)
@@ -223,10 +228,9 @@ fn check_legacy_module(context: &Context<'_>, module: ModuleId, site: &Site) -> 
     if items.any(|&item| contributes(context, &descriptors, item, |_| true)) {
         return Some(());
     }
-    let top = &program.module(module).path;
     let packages = (program.modules(program.module(module).krate).into_iter())
         .filter(|&inner| is_inside(inner) && membership::is_package(program, inner))
-        .map(|inner| program.module(inner).path.replacen(top, written, 1));
+        .filter_map(|inner| program.documented_module_path(inner, from));
     let packages = Vec::from_iter(packages);
     if packages.is_empty() {
         let message = format!("`{written}` has no manifest and no annotated item");

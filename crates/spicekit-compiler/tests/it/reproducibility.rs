@@ -66,9 +66,9 @@ proptest! {
         let project = Project::new(&graphs.0.plain_fixture());
         let request = Request { plan: true, ..Request::default() };
         let outcome = |analysis: Analysis| (analysis.diagnostics.clone(), plans(analysis));
+        let (lasting, graphs_of_project) = (Service::default(), project.graphs(&project.fixture.selections[0]));
         let from_new_service = |cache| {
-            let graphs = project.graphs(&project.fixture.selections[0]);
-            outcome(Service::default().analyze_graphs(&graphs, cache, &request).unwrap())
+            outcome(Service::default().analyze_graphs(&graphs_of_project, cache, &request).unwrap())
         };
         for graph in [graphs.1, graphs.2] {
             let next = Project::new(&graph.plain_fixture());
@@ -77,7 +77,8 @@ proptest! {
                 let file = Path::new(folder).join(format!("src/m{module}.rs"));
                 fs::copy(next.root().join(&file), project.root().join(&file)).unwrap();
                 let fresh = from_new_service(None);
-                prop_assert_eq!(&outcome(project.analyze()), &fresh);
+                let kept = lasting.analyze_graphs(&graphs_of_project, None, &request).unwrap();
+                prop_assert_eq!(&outcome(kept), &fresh);
                 prop_assert_eq!(&from_new_service(Some(project.root().join("cache"))), &fresh);
             }
         }

@@ -159,3 +159,15 @@ fn annotations_are_listed_with_their_imports_and_uses_in_spite_of_errors() {
         ]
     );
 }
+
+#[test]
+fn a_service_follows_the_list_of_tools_when_no_source_changes() {
+    let service = Service::with_tools(ScriptedHost);
+    let mut on_disk = project("", PAGE);
+    for (header, is_refused) in [("", true), ("tools=audit", false), ("", true)] {
+        on_disk.fixture = project(header, PAGE).fixture;
+        let graphs = on_disk.graphs(&on_disk.fixture.selections[0]);
+        let analysis = service.analyze_graphs(&graphs, None, &Request::default());
+        assert_eq!(analysis.unwrap().has_errors(), is_refused, "{header:?}");
+    }
+}

@@ -13,9 +13,10 @@ use crate::summary::{Counterparts, SummaryStore, counterparts};
 use crate::{Cancellation, CrateGraph, CrateKind, FileId, ItemId, Origin, Overlays};
 
 impl Program {
-    /// Whether this is a program of these crates.
+    /// Whether this was loaded from that very graph. An equal one would not do, since packages are
+    /// compared by id, whatever else their manifests say.
     pub fn is_of(&self, graph: &CrateGraph) -> bool {
-        std::ptr::eq(&*self.graph, graph) || *self.graph == *graph
+        std::ptr::eq(&*self.graph, graph)
     }
 
     /// Whether [`Program::revise`] could succeed. A problem holds positions in the old text.

@@ -96,6 +96,15 @@ impl Program {
         self.item_path(item, Vantage { from, allow_hidden })
     }
 
+    /// A documented path of a module other than a crate's root.
+    pub fn documented_module_path(&self, module: ModuleId, from: CrateId) -> Option<String> {
+        let place = self.module(module);
+        let name = &self.item(place.declaration?).name.text;
+        let allow_hidden = false;
+        let (target, vantage) = (Target::Module(module), Vantage { from, allow_hidden });
+        self.find_path(&target, place.parent?, name, Namespace::Type, vantage)
+    }
+
     fn item_path(&self, item: ItemId, vantage: Vantage) -> Option<String> {
         let (module, name) = (self.module_of(item), &self.item(item).name.text);
         let namespace = self.namespace_of_item(item);
