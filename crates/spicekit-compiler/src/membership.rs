@@ -115,6 +115,11 @@ pub(crate) fn is_package(program: &Program, module: ModuleId) -> bool {
         && (place.parent.is_some() || program.graph().get(place.krate).kind != CrateKind::Binary)
 }
 
+/// Whether a module is a package, or is inside one.
+pub(crate) fn is_in_package(program: &Program, module: ModuleId) -> bool {
+    (program.ancestors(module)).any(|outer| is_package(program, outer))
+}
+
 pub(crate) fn is_editable(program: &Program, id: CrateId) -> bool {
     let krate = program.graph().get(id);
     krate.package.origin == Origin::Path

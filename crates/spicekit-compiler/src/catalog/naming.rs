@@ -102,10 +102,8 @@ impl Catalog<'_> {
     /// warning, since a public alias of a type would serve too.
     fn check_exported(&self, item: ItemId) {
         let (context, program) = (self.context, self.context.program);
-        let module = Some(program.module_of(item));
-        let mut modules = std::iter::successors(module, |&inner| program.module(inner).parent);
         if Some(context.crate_of(item)) != program.graph().library()
-            || !modules.any(|module| membership::is_package(program, module))
+            || !membership::is_in_package(program, program.module_of(item))
             || program.is_exported(item)
         {
             return;

@@ -163,7 +163,8 @@ fn module_apis(context: &Context<'_>, cursor: &Cursor<'_>, own: ModuleId) -> Vec
                 Kind::NamedInterface => marker.values.text(fields::INTERFACE_NAME.name),
                 _ => continue,
             };
-            let root = std::iter::successors(Some(module), |&inner| program.module(inner).parent)
+            let root = program
+                .ancestors(module)
                 .find(|outer| *outer == own || roots.contains(outer));
             let Some(root) = root.filter(|&root| root != own) else {
                 continue;

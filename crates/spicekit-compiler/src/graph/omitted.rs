@@ -87,7 +87,7 @@ pub(super) fn installation_advice(
 ) -> Option<String> {
     let program = context.program;
     let module = program.module_of(program.definition_item(known::head(ty)?)?);
-    let mut around = std::iter::successors(Some(module), |&inner| program.module(inner).parent);
+    let mut around = program.ancestors(module);
     let package = around.find(|&module| membership::is_package(program, module))?;
     let path = &program.module(package).path;
     (!members.modules.contains(&package))

@@ -231,7 +231,7 @@ fn spell(context: &Context<'_>, viewer: ModuleId, module: ModuleId) -> Option<St
                 .name
         }
     };
-    let outward = std::iter::successors(Some(module), |&inner| program.module(inner).parent);
+    let outward = program.ancestors(module);
     let declarations = outward.filter_map(|module| program.module(module).declaration);
     // The source keeps the `r#` of a keyword.
     let mut names =

@@ -13,7 +13,6 @@ mod graph;
 mod ownership;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::iter::successors;
 
 pub use graph::{Api, Edge, Interface, Module, ModuleGraph, Observed};
 use spicekit_sdk::Kind;
@@ -72,10 +71,9 @@ pub(crate) fn check(
 /// Such code is left out of the unassigned modules, as it would be if it came from a registry.
 fn is_of_other_package(program: &Program, module: ModuleId) -> bool {
     let (graph, krate) = (program.graph(), program.module(module).krate);
-    let mut enclosing = successors(Some(module), |&inner| program.module(inner).parent);
     graph.get(krate).package.id != graph.package().id
         && (membership::has_stable_wiring(program, krate)
-            || enclosing.any(|outer| membership::is_package(program, outer)))
+            || membership::is_in_package(program, module))
 }
 
 /// The contributions that declare modules. A package that is not installed keeps its boundary.

@@ -115,7 +115,8 @@ impl<'a> Ownership<'a> {
 
     /// The nearest root at or above a Rust module.
     pub(super) fn owner(&self, module: ModuleId) -> Option<ModuleId> {
-        std::iter::successors(Some(module), |&inner| self.program.module(inner).parent)
+        self.program
+            .ancestors(module)
             .find(|&outer| self.marker(outer).is_some())
     }
 

@@ -199,10 +199,7 @@ fn check_legacy_module(
     site: &Site,
 ) -> Option<()> {
     let program = context.program;
-    let is_inside = |inner: ModuleId| {
-        std::iter::successors(Some(inner), |&inner| program.module(inner).parent)
-            .any(|outer| outer == module)
-    };
+    let is_inside = |inner: ModuleId| program.ancestors(inner).any(|outer| outer == module);
     let written = site.text();
     let misplaced = Program::parse_path("self::PACKAGE")
         .and_then(|path| program.resolve_value(module, &path))

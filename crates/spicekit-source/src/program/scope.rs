@@ -115,7 +115,7 @@ impl Program {
     }
 
     /// The module, then its parent, and so on to the root.
-    pub(crate) fn ancestors(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> {
+    pub fn ancestors(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> {
         std::iter::successors(Some(module), |&module| self.declaration(module).parent)
     }
 
