@@ -16,7 +16,7 @@ use super::sampling::median;
 /// After the first 100 edits, the default of 15 runs makes 2,000 in all.
 const WARM_EDITS: usize = 100;
 const EDITS_IN_15_RUNS: usize = 1_900;
-const DECLARATIONS_IN_A_RUN: usize = 30;
+const ADDITIONS_IN_A_RUN: usize = 30;
 
 pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
     let application = harness.application(1_000)?;
@@ -58,27 +58,40 @@ pub(super) fn run(harness: &mut Harness) -> Result<Vec<Comparison>> {
     }
     let late_memory = server.memory()?;
 
-    // A new name is the slowest kind of edit, since the server then loads the program again.
-    let (mut declarations, mut later_checks) = (Vec::new(), Vec::new());
-    for _ in 0..harness.runs.get() {
-        later_checks.push(check()?.time);
-        for _ in 0..DECLARATIONS_IN_A_RUN {
-            let version = edits.len() + declarations.len() + 1;
-            let text = format!("{text}pub struct Added{version};\n");
-            declarations.push(change(&mut server, version, text)?);
+    let mut version = edits.len();
+    let mut additions = |work, addition: fn(usize) -> String| {
+        let (mut edits, mut checks) = (Vec::new(), Vec::new());
+        for _ in 0..harness.runs.get() {
+            checks.push(check()?.time);
+            for _ in 0..ADDITIONS_IN_A_RUN {
+                version += 1;
+                edits.push(change(
+                    &mut server,
+                    version,
+                    text.clone() + &addition(version),
+                )?);
+            }
         }
-    }
+        anyhow::Ok(latency(work, edits, checks))
+    };
+    let bean = additions("lsp, new bean and import, 95th percentile", |number| {
+        format!(
+            "use crate::area_000::Catalog0 as Imported{number};\n\
+             #[component]\npub struct Added{number} {{ catalog: Arc<Imported{number}> }}\n"
+        )
+    })?;
+    // This is the slowest kind of edit, since the server loads the program again.
+    let module = additions("lsp, new module, 95th percentile", |number| {
+        format!("mod added_{number} {{}}\n")
+    })?;
     Ok(vec![
         latency(
             "lsp, 1,000 beans, signature edit, 95th percentile",
             edits,
             checks,
         ),
-        latency(
-            "lsp, edit that declares a name, 95th percentile",
-            declarations,
-            later_checks,
-        ),
+        bean,
+        module,
         Comparison {
             work: (
                 "lsp, memory after the last edit",

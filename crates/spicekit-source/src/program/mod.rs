@@ -1,5 +1,6 @@
 //! The modules and items of a crate graph, loaded as they are asked for.
 
+mod affected;
 mod configure;
 mod declarations;
 mod eager;
@@ -10,6 +11,7 @@ mod read_ahead;
 mod references;
 mod revision;
 mod scope;
+mod splice;
 mod symbols;
 mod tree;
 
@@ -73,6 +75,8 @@ pub struct Program {
     unopened: RefCell<FxHashMap<PathBuf, File>>,
     modules: FrozenVec<Box<ModuleData>>,
     items: FrozenVec<Box<ItemData>>,
+    /// The items that edits have taken out of their modules.
+    removed: FxHashSet<ItemId>,
     problems: RefCell<Vec<(CrateId, SourceProblem)>>,
     pub(crate) resolver: ResolverState,
     pub(crate) spelling: SpellingState,
@@ -166,6 +170,7 @@ impl Program {
             unopened: RefCell::default(),
             modules: FrozenVec::new(),
             items: FrozenVec::new(),
+            removed: FxHashSet::default(),
             problems: RefCell::default(),
             resolver: ResolverState::default(),
             spelling: SpellingState::default(),

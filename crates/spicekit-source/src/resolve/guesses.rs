@@ -91,7 +91,7 @@ impl Program {
     }
 }
 
-fn has_unknown_derive(item: &Item) -> bool {
+pub(crate) fn has_unknown_derive(item: &Item) -> bool {
     let derives = item
         .attributes
         .iter()

@@ -36,6 +36,7 @@ use crate::summary::is_built_in_attribute;
 use crate::syntax::{Item, ItemKind, Path};
 use crate::{CrateId, Definition, ItemId, ModuleId, Program, standard};
 pub(crate) use globs::GlobTargets;
+pub(crate) use guesses::has_unknown_derive;
 pub(crate) use known_keys::KnownKeys;
 
 /// How many imports and globs one name may pass through.
@@ -116,6 +117,13 @@ impl ResolverState {
     pub(crate) fn begin(&self) {
         self.steps.set(0);
         self.exhausted.set(false);
+    }
+
+    /// Forgets the answers for some names, and the definitions that are no longer where they were.
+    pub(crate) fn forget(&mut self, names: &[SmolStr], is_gone: impl Fn(&Target) -> bool) {
+        (self.declared.get_mut()).retain(|(_, name, _), _| !names.contains(name));
+        (self.in_scope.get_mut()).retain(|(_, name, _), _| !names.contains(name));
+        self.origins.get_mut().retain(|_, target| !is_gone(target));
     }
 
     /// Runs `compute` one level deeper, or gives `None` if that is past a limit.

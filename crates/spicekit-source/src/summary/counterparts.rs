@@ -1,12 +1,11 @@
-//! Compares two versions of a file, to tell whether every name still means what it did.
+//! Compares two versions of a file, and pairs the items through which names resolve alike.
 //!
-//! It does if both declare and import the same names, in the same order and under the same
-//! conditions. Signatures, fields, bodies, comments and most attributes may then differ, as no name
-//! is resolved through them. Whatever else an item holds must have the same text.
+//! Two items do if they declare or import the same names under the same conditions. Signatures,
+//! fields, bodies, comments and most attributes may differ, as no name is resolved through them.
+//! Whatever else an item holds must have the same text. Pairs keep their order, and an item of a
+//! module that finds no partner counts as removed or added.
 
 use std::mem::discriminant;
-
-use rustc_hash::FxHashMap;
 
 use super::{Contents, Detail, MacroShape, Node};
 use crate::syntax::{Attribute, Gate, Item, ItemKind, Span, Visibility};
@@ -21,47 +20,95 @@ impl Node {
     }
 }
 
-/// The new version of each old node.
-pub(crate) type Counterparts<'a> = FxHashMap<NodeId, &'a Node>;
+/// How many items a module may lose in one edit. Each costs a search through the rest.
+const REMOVAL_LIMIT: usize = 64;
 
-/// Pairs the nodes of two texts, unless a name may have changed its meaning.
+/// How two versions of a file correspond.
+#[derive(Default)]
+pub(crate) struct Counterparts<'a> {
+    /// The new version of each old node that has one.
+    pub(crate) pairs: Vec<(NodeId, &'a Node)>,
+    pub(crate) differences: Vec<Difference<'a>>,
+}
+
+/// The items that one module has lost and gained.
+pub(crate) struct Difference<'a> {
+    /// The old node of the inline module; none for the top of the file.
+    pub(crate) inside: Option<NodeId>,
+    pub(crate) removed: Vec<&'a Node>,
+    pub(crate) added: Vec<&'a Node>,
+}
+
+/// Pairs the nodes of two texts, unless they differ in more than their items.
 pub(crate) fn counterparts<'a>(
-    (old_text, old): (&str, &Contents),
+    (old_text, old): (&str, &'a Contents),
     (new_text, new): (&str, &'a Contents),
 ) -> Option<Counterparts<'a>> {
     let mut comparison = Comparison {
         old_text,
         new_text,
-        pairs: Counterparts::default(),
+        found: Counterparts::default(),
     };
-    comparison.contents(old, new).then_some(comparison.pairs)
+    (comparison.contents(None, old, new)).then_some(comparison.found)
 }
 
 struct Comparison<'t, 'a> {
     old_text: &'t str,
     new_text: &'t str,
-    pairs: Counterparts<'a>,
+    found: Counterparts<'a>,
 }
 
 impl<'a> Comparison<'_, 'a> {
-    /// A loaded module has copies of its inner attributes and docs, so not even a span may differ.
-    fn contents(&mut self, old: &Contents, new: &'a Contents) -> bool {
-        old.attributes == new.attributes
-            && old.docs == new.docs
-            && self.nodes(&old.nodes, &new.nodes)
+    fn contents(&mut self, inside: Option<NodeId>, old: &'a Contents, new: &'a Contents) -> bool {
+        // A loaded module has copies of its inner attributes and docs, so not even a span may differ.
+        if old.attributes != new.attributes || old.docs != new.docs {
+            return false;
+        }
+        let (mut removed, mut added, mut rest) = (Vec::new(), Vec::new(), &*new.nodes);
+        for old in &*old.nodes {
+            match rest.iter().position(|new| self.pair(old, new)) {
+                Some(index) => {
+                    added.extend(&rest[..index]);
+                    rest = &rest[index + 1..];
+                }
+                None if removed.len() < REMOVAL_LIMIT => removed.push(old),
+                None => return false,
+            }
+        }
+        added.extend(rest);
+        if !(removed.is_empty() && added.is_empty()) {
+            self.found.differences.push(Difference {
+                inside,
+                removed,
+                added,
+            });
+        }
+        true
     }
 
-    fn nodes(&mut self, old: &[Node], new: &'a [Node]) -> bool {
-        pairwise(old, new, |old, new| {
-            self.pairs.insert(old.id(), new);
-            self.item(&old.item, &new.item) && self.detail(&old.detail, &new.detail)
-        })
+    /// Records nothing unless the two correspond.
+    fn pair(&mut self, old: &'a Node, new: &'a Node) -> bool {
+        let (pairs, differences) = (self.found.pairs.len(), self.found.differences.len());
+        let is_pair = self.item(&old.item, &new.item) && self.detail(old, new);
+        if is_pair {
+            self.found.pairs.push((old.id(), new));
+        } else {
+            self.found.pairs.truncate(pairs);
+            self.found.differences.truncate(differences);
+        }
+        is_pair
     }
 
-    fn detail(&mut self, old: &Detail, new: &'a Detail) -> bool {
-        match (old, new) {
+    fn nodes(&mut self, old: &'a [Node], new: &'a [Node]) -> bool {
+        pairwise(old, new, |old, new| self.pair(old, new))
+    }
+
+    fn detail(&mut self, node: &'a Node, new: &'a Node) -> bool {
+        match (&node.detail, &new.detail) {
             (Detail::Members(old), Detail::Members(new)) => self.nodes(old, new),
-            (Detail::InlineModule(old), Detail::InlineModule(new)) => self.contents(old, new),
+            (Detail::InlineModule(old), Detail::InlineModule(new)) => {
+                self.contents(Some(node.id()), old, new)
+            }
             (Detail::MacroCall(old), Detail::MacroCall(new)) => {
                 pairwise(&old.branches, &new.branches, |old, new| {
                     self.nodes(&old.1, &new.1)
@@ -71,7 +118,7 @@ impl<'a> Comparison<'_, 'a> {
                 (MacroShape::Fixed(old), MacroShape::Fixed(new)) => self.nodes(old, new),
                 (old, new) => discriminant(old) == discriminant(new),
             },
-            _ => discriminant(old) == discriminant(new),
+            (old, new) => discriminant(old) == discriminant(new),
         }
     }
 
@@ -115,7 +162,7 @@ fn bears_on_names(attribute: &Attribute) -> bool {
     attribute.gate != Gate::Always || matches!(attribute.path.last_name(), "test" | "derive")
 }
 
-fn same_visibility(old: &Visibility, new: &Visibility) -> bool {
+pub(crate) fn same_visibility(old: &Visibility, new: &Visibility) -> bool {
     match (old, new) {
         (Visibility::Restricted(old), Visibility::Restricted(new)) => {
             pairwise(&old.segments, &new.segments, |old, new| {
@@ -126,6 +173,10 @@ fn same_visibility(old: &Visibility, new: &Visibility) -> bool {
     }
 }
 
-fn pairwise<'a, T>(old: &[T], new: &'a [T], mut agree: impl FnMut(&T, &'a T) -> bool) -> bool {
+fn pairwise<'a, T>(
+    old: &'a [T],
+    new: &'a [T],
+    mut agree: impl FnMut(&'a T, &'a T) -> bool,
+) -> bool {
     old.len() == new.len() && old.iter().zip(new).all(|(old, new)| agree(old, new))
 }

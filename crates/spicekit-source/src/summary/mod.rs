@@ -35,7 +35,7 @@ use crate::SourceProblemKind;
 use crate::concurrency::{join, spawn};
 use crate::syntax::{Attribute, Name, Path, Segment, Span};
 pub(crate) use buried::is_built_in_attribute;
-pub(crate) use counterparts::{Counterparts, NodeId, counterparts};
+pub(crate) use counterparts::{Difference, NodeId, counterparts, same_visibility};
 pub(crate) use macros::{INNER_CONDITION, MacroInput, MacroShape};
 use outline::Outline;
 pub(crate) use stack::parse_stack;
@@ -84,7 +84,7 @@ pub(crate) enum Detail {
 }
 
 /// One leaf of a `use` tree.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Import {
     pub(crate) global: bool,
     pub(crate) segments: Vec<SmolStr>,

@@ -4,6 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use spicekit_source::{Cancellation, CrateGraph, Origin, Overlays, Package, Program, Summaries};
 
 use crate::fixture::report;
@@ -81,7 +84,13 @@ fn answers(program: &Program) -> String {
     let app = program.graph().library().unwrap();
     let generated = program.generated_module(app);
     let generated = generated.map(|(location, _)| location.span);
-    format!("{}{generated:?}", report(program, app))
+    let contents = program.modules(app).into_iter().map(|module| {
+        let items = program.items(module).iter();
+        let spans = Vec::from_iter(items.map(|&item| program.item(item).span));
+        format!("{:?} {spans:?}\n", program.names_in(module))
+    });
+    let contents = String::from_iter(contents);
+    format!("{}{contents}{generated:?}", report(program, app))
 }
 
 fn revises_after(old: &str, new: &str) -> bool {
@@ -116,29 +125,137 @@ fn an_edit_that_leaves_every_name_alone_is_taken_in() {
 }
 
 #[test]
-fn an_edit_that_could_change_a_name_is_refused() {
+fn an_edit_that_adds_or_changes_a_name_is_taken_in() {
     for (old, new) in [
-        ("#![allow(dead_code)]", "#![cfg(any())]"),
         ("std::sync::Arc", "std::rc::Rc as Arc"),
-        ("mod other", "#[path = \"dep/lib.rs\"] mod other"),
+        ("std::sync::Arc", "std::{rc::Rc, sync::Arc}"),
+        ("use dep::Far;", ""),
+        ("use dep::Far;", "use dep::Far; use inner::Near as Missing;"),
         ("pub struct Near", "struct Near"),
-        ("pub struct Near", "pub(crate) struct Near"),
         ("pub struct Near;", "pub struct Near<T>(T);"),
         ("pub struct Near;", "pub trait Near {}"),
         ("pub struct Near;", "pub struct Near; struct Added;"),
-        ("struct Made", "struct Renamed"),
-        ("struct Guessed;", "struct Guessed(Absent);"),
-        ("derive(Debug)", "derive(Builder)"),
+        ("struct Order", "struct Renamed"),
+        ("derive(Debug)", "derive(Clone)"),
         ("T = u8", "T = u16"),
         ("Arc<Order>", "Box<Order>"),
         ("usize = 4", "usize = 5"),
+        ("first() }", "first() } fn probe(_: Handle) {}"),
+    ] {
+        assert!(revises_after(old, new), "{new}");
+    }
+}
+
+#[test]
+fn an_edit_whose_reach_cannot_be_told_is_refused() {
+    for (old, new) in [
+        ("#![allow(dead_code)]", "#![cfg(any())]"),
+        ("mod other", "#[path = \"dep/lib.rs\"] mod other"),
+        ("use dep::Far", "use dep::*"),
+        ("struct Made", "struct Renamed"),
+        ("struct Guessed;", "struct Guessed(Absent);"),
+        ("type Handle", "struct Made; type Handle"),
+        ("type Handle", "const PACKAGE: u8 = 0; type Handle"),
+        ("derive(Debug)", "derive(Builder)"),
         ("cfg(any())", "cfg(all())"),
         ("fn probe(_: Handle", "#[test] fn probe(_: Handle"),
         ("_: Self", "#[cfg(a b)] _: Self"),
+        ("type Handle", "fn new(#[cfg(a b)] _: u8) {} type Handle"),
         ("first() }", "first( }"),
     ] {
         assert!(!revises_after(old, new), "{new}");
     }
+}
+
+/// Each module has a file of its own, but for the last, which is inline.
+const MODULES: [&str; 4] = ["crate", "crate::one", "crate::two", "crate::two::inner"];
+const NAMES: [&str; 5] = ["Ant", "Bee", "Cow", "Doe", "Option"];
+
+/// A line that declares or imports one of a few names, often through another.
+fn line() -> impl Strategy<Value = String> {
+    const FORMS: &[&str] = &[
+        "V struct N;",
+        "V struct N<T = M::O>(T);",
+        "V enum N { O }",
+        "V trait N {}",
+        "V type N = Vec<O>;",
+        "V type N = [u8; M::O];",
+        "V const N: usize = 1;",
+        "V const N: usize = O;",
+        "V use M::N;",
+        "V use M::{N, O};",
+        "V use M::O as N;",
+        "V use dep::Far as N;",
+        "V use M::*;",
+        "V use N::*;",
+        "#[derive(Builder)] V struct N;",
+        "#[cfg(any())] V struct N;",
+        "unknown!(N);",
+        "impl N { fn probe(_: Self) {} }",
+        "fn probe(_: N, _: M::O) {}",
+    ];
+    let (names, visibilities) = (|| select(&NAMES[..]), select(&["pub", "pub", ""][..]));
+    let parts = (visibilities, names(), names(), select(&MODULES[..]));
+    (select(FORMS), parts).prop_map(|(form, (visibility, name, other, module))| {
+        let words = form.split_inclusive(|letter: char| !letter.is_alphabetic());
+        let fill = |word: &str| {
+            let filling = match word.trim_end_matches(|letter: char| !letter.is_alphabetic()) {
+                "V" => visibility,
+                "N" => name,
+                "O" => other,
+                "M" => module,
+                _ => return word.to_owned(),
+            };
+            format!("{filling}{}", &word[1..])
+        };
+        words.map(fill).collect()
+    })
+}
+
+#[test]
+fn a_program_answers_as_a_new_one_does_after_any_run_of_edits() {
+    let project = Project::new();
+    let overlays = |lines: &[Vec<String>; 4]| {
+        let [root, one, two, inner] = lines.each_ref().map(|lines| lines.join("\n"));
+        let files = [
+            ("lib.rs", format!("pub mod one; pub mod two;\n{root}")),
+            ("one.rs", one),
+            ("two.rs", format!("{two}\npub mod inner {{ {inner} }}")),
+        ];
+        let mut overlays = Overlays::default();
+        for (file, text) in files {
+            overlays.insert(project.0.path().join(file), text).unwrap();
+        }
+        overlays
+    };
+    let modules = prop::array::uniform4(prop::collection::vec(line(), 2..6));
+    let edit = (0..MODULES.len(), any::<Index>(), 0..2_usize, line());
+    let config = Config {
+        rng_seed: RngSeed::Fixed(11),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let (cases, revisions) = (config.cases, std::cell::Cell::new(0));
+    let strategy = (modules, prop::collection::vec(edit, 8));
+    let outcome = TestRunner::new(config).run(&strategy, |(mut lines, edits)| {
+        let mut program = project.load(&overlays(&lines));
+        answers(&program);
+        for (module, place, replaced, line) in edits {
+            let at = place.index(lines[module].len());
+            lines[module].splice(at..at + replaced, [line]);
+            let fresh = project.load(&overlays(&lines));
+            let expected = answers(&fresh);
+            if program.revise(&overlays(&lines), None) {
+                revisions.set(revisions.get() + 1);
+                prop_assert_eq!(answers(&program), expected, "{:#?}", lines);
+            } else {
+                program = fresh;
+            }
+        }
+        Ok(())
+    });
+    outcome.unwrap_or_else(|error| panic!("{error}"));
+    assert!(revisions.get() > cases, "{revisions:?}");
 }
 
 #[test]
