@@ -28,10 +28,15 @@ pub(super) async fn attempt(
         admission.begin_attempt(definition)?;
     }
     let outcome = execute(tool, definition, call, context).await;
-    if let Some(admission) = admission
-        && !outcome.as_ref().is_err_and(DispatchError::is_uncertain)
-    {
-        admission.settle_attempt();
+    let error = outcome.as_ref().err();
+    let is_unanswered = definition.is_mutating()
+        && (error.and_then(DispatchError::execution)).is_some_and(ExecutionError::is_unanswered);
+    match admission {
+        _ if error.is_some_and(DispatchError::is_uncertain) => {}
+        Some(admission) => admission.settle_attempt(is_unanswered),
+        // There is no decorator that could try again.
+        None if is_unanswered => return outcome.map_err(|error| error.into_uncertain(context)),
+        None => {}
     }
     outcome
 }

@@ -7,9 +7,10 @@
 //!
 //! The admission also records the attempts of a mutating tool. An attempt is open from the tool's
 //! start until it ends with a known outcome. No attempt starts while one is open, and a call that
-//! leaves the chain with one open is uncertain, whatever the decorators returned.
+//! leaves the chain with one open is uncertain, whatever the decorators returned. So is one that
+//! leaves it with no result after an unanswered attempt.
 
-use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::SeqCst};
 use std::{any::type_name, sync::Arc};
 
 use futures_util::future::BoxFuture;
@@ -42,31 +43,38 @@ type ChainIdentity = Arc<()>;
 #[derive(Clone)]
 pub(crate) struct Admission {
     chain: ChainIdentity,
-    attempt: Arc<AtomicU8>,
+    attempts: Arc<Attempts>,
+}
+
+#[derive(Default)]
+struct Attempts {
+    latest: AtomicU8,
+    is_any_unanswered: AtomicBool,
 }
 
 impl Admission {
     pub(super) fn check_replay(&self, definition: &ToolDefinition) -> Result<(), DispatchError> {
-        check_replay(self.attempt.load(SeqCst), definition)
+        check_replay(self.attempts.latest.load(SeqCst), definition)
     }
 
     /// Checks again, since a decorator may have started two attempts at once.
     pub(super) fn begin_attempt(&self, definition: &ToolDefinition) -> Result<(), DispatchError> {
         let open = |state| check_replay(state, definition).is_ok().then_some(OPEN);
-        let (Ok(before) | Err(before)) = self.attempt.fetch_update(SeqCst, SeqCst, open);
+        let (Ok(before) | Err(before)) = self.attempts.latest.fetch_update(SeqCst, SeqCst, open);
         check_replay(before, definition)
     }
 
-    pub(super) fn settle_attempt(&self) {
-        self.attempt.store(SETTLED, SeqCst);
+    pub(super) fn settle_attempt(&self, is_unanswered: bool) {
+        (self.attempts.is_any_unanswered).fetch_or(is_unanswered, SeqCst);
+        self.attempts.latest.store(SETTLED, SeqCst);
     }
 
     fn is_open(&self) -> bool {
-        self.attempt.load(SeqCst) == OPEN
+        self.attempts.latest.load(SeqCst) == OPEN
     }
 
     fn was_tried(&self) -> bool {
-        self.attempt.load(SeqCst) != UNTRIED
+        self.attempts.latest.load(SeqCst) != UNTRIED
     }
 }
 
@@ -124,10 +132,11 @@ impl Boundary {
         context: &ToolContext,
     ) -> Outcome {
         // A chain inside another shares its record of attempts.
-        let attempt = context.admission().map(|outer| outer.attempt.clone());
+        let attempts = context.admission().map(|outer| outer.attempts.clone());
+        let is_outermost = attempts.is_none();
         let admission = Admission {
             chain: self.chain.clone(),
-            attempt: attempt.unwrap_or_default(),
+            attempts: attempts.unwrap_or_default(),
         };
         let context = &context.admitted(admission.clone());
         // This outlasts the tool's own grace period, and so ends only a decorator that is stuck.
@@ -141,6 +150,11 @@ impl Boundary {
                 rule: Violation::HiddenOutcome,
                 uncertain: true,
             }),
+            Some(Err(error))
+                if is_outermost && admission.attempts.is_any_unanswered.load(SeqCst) =>
+            {
+                Err(error.into_uncertain(context))
+            }
             Some(outcome) => outcome,
         }
     }

@@ -5,7 +5,7 @@ use std::{error::Error, fmt};
 use spicekit_core::Cause;
 
 use super::Ask;
-use crate::{DefinitionError, ExecutionError, ExecutionErrorKind, Fingerprint};
+use crate::{DefinitionError, ExecutionError, ExecutionErrorKind, Fingerprint, ToolContext};
 
 /// A dispatcher cannot be built.
 #[derive(Debug, thiserror::Error)]
@@ -133,6 +133,18 @@ impl DispatchError {
     /// Whether the call ended because it was cancelled.
     pub fn is_cancelled(&self) -> bool {
         self.execution().map(ExecutionError::kind) == Some(ExecutionErrorKind::Cancelled)
+    }
+
+    /// How a call ends that had an unanswered attempt, and no result since.
+    pub(super) fn into_uncertain(self, context: &ToolContext) -> Self {
+        match self {
+            _ if self.is_uncertain() => self,
+            Self::Execution(error) => Self::Execution(error.uncertain()),
+            other => {
+                let error = context.failure("an attempt got no answer");
+                Self::Execution(error.with_source(other).uncertain())
+            }
+        }
     }
 
     pub(super) fn execution_mut(&mut self) -> Option<&mut ExecutionError> {

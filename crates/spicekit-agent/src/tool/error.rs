@@ -32,6 +32,7 @@ pub struct ExecutionError {
     message: Box<str>,
     is_uncertain: bool,
     advises_retry: bool,
+    is_unanswered: bool,
     source: Option<Cause>,
 }
 
@@ -43,6 +44,7 @@ impl ExecutionError {
             message: message[..message.floor_char_boundary(MESSAGE_LIMIT)].into(),
             is_uncertain: false,
             advises_retry: false,
+            is_unanswered: false,
             source: None,
         }
     }
@@ -68,6 +70,14 @@ impl ExecutionError {
         self
     }
 
+    /// Advises another attempt after a request that may have arrived, but got no answer. Unless a
+    /// later attempt gives a result, the outcome of a mutating call is uncertain.
+    #[must_use]
+    pub fn unanswered(mut self) -> Self {
+        self.is_unanswered = true;
+        self.retryable()
+    }
+
     /// The call that failed.
     pub fn call(&self) -> &CallId {
         &self.call
@@ -91,6 +101,10 @@ impl ExecutionError {
     /// Whether another attempt is advised. It never is after an uncertain outcome.
     pub fn is_retryable(&self) -> bool {
         self.advises_retry && !self.is_uncertain
+    }
+
+    pub(crate) fn is_unanswered(&self) -> bool {
+        self.is_unanswered
     }
 
     /// Names the true cause of a cancellation that a deadline made.

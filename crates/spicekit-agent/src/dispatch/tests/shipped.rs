@@ -1,4 +1,5 @@
 use std::fmt::Debug;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tracing::instrument::WithSubscriber;
 use tracing::{Event, Metadata, field::Field, span};
@@ -69,6 +70,36 @@ async fn cancellation_ends_the_wait_for_a_retry() {
         .unwrap_err();
     assert!(error.is_cancelled() && !error.is_uncertain());
     assert_eq!(attempts.all().len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_change_that_got_no_answer_is_uncertain_unless_a_retry_gives_a_result() {
+    fn unanswered(context: &ToolContext) -> Executed {
+        Err(context.failure("lost").unanswered())
+    }
+    let retry = || -> Arc<dyn Decorator> { Arc::new(Retry::new(2)) };
+    for (safety, is_uncertain) in [(Safe, false), (Idempotent, true)] {
+        for decorators in [vec![], vec![retry()]] {
+            let (tools, attempts) = noting(safety, unanswered);
+            let error = run(&tools.protect(&[], &decorators).unwrap()).await;
+            assert_eq!(error.unwrap_err().is_uncertain(), is_uncertain);
+            assert_eq!(attempts.all().len(), 1 + decorators.len());
+        }
+    }
+
+    let (tools, _) = noting(Idempotent, unanswered);
+    let waiting = Retry::default().with_backoff(Duration::MAX, Duration::MAX);
+    let error = run_and_cancel(&tools.protect(&[], &[Arc::new(waiting)]).unwrap()).await;
+    assert!(error.is_err_and(|error| error.is_cancelled() && error.is_uncertain()));
+
+    let (tools, _) = noting(Idempotent, |context| {
+        static IS_FIRST: AtomicBool = AtomicBool::new(true);
+        match IS_FIRST.swap(false, Ordering::SeqCst) {
+            true => unanswered(context),
+            false => done(context),
+        }
+    });
+    run(&tools.protect(&[], &[retry()]).unwrap()).await.unwrap();
 }
 
 #[tokio::test(start_paused = true)]
