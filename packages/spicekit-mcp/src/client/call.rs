@@ -12,6 +12,7 @@ use spicekit::agent::{
     DefinitionError, Effect, ExecutionError, ReplaySafety, Tool, ToolCall, ToolContext,
     ToolDefinition, ToolResult, parse_arguments,
 };
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{sleep, timeout};
 
 use super::fault::{self, Fault, Reach};
@@ -47,7 +48,7 @@ impl Tool for RemoteTool {
                 .cancellation()
                 .run_until_cancelled(self.session())
                 .await;
-            let Some(session) = session.ok_or_else(|| context.cancelled_error())? else {
+            let Some((session, _place)) = session.ok_or_else(|| context.cancelled_error())? else {
                 return self.failed(&Fault::new(Reach::NotRun, "is not running"), context);
             };
             // Guards and approvers judged the plan's definition, so no other may run in its place.
@@ -64,13 +65,15 @@ impl Tool for RemoteTool {
 }
 
 impl RemoteTool {
-    /// The connection, after any restart that is under way.
-    async fn session(&self) -> Option<Arc<Session>> {
+    /// The connection, after any restart that is under way, and a place among its calls.
+    async fn session(&self) -> Option<(Arc<Session>, OwnedSemaphorePermit)> {
         // The supervisor hears of a closed connection only once the process has been seen out.
         for _ in 0..100 {
             let session = self.member.session.get().await.ok()?;
-            if !session.peer.is_transport_closed() {
-                return Some(session);
+            if let Ok(place) = session.calls.clone().acquire_owned().await
+                && !session.peer.is_transport_closed()
+            {
+                return Some((session, place));
             }
             sleep(Duration::from_millis(50)).await;
         }
@@ -150,7 +153,8 @@ impl RemoteTool {
             )),
             (Reach::Unknown, ReplaySafety::Unsafe) => Err(error.uncertain()),
             (Reach::NotRun, ReplaySafety::Unsafe) => Err(error),
-            _ => Err(error.retryable()),
+            (Reach::Unknown, _) => Err(error.unanswered()),
+            (Reach::NotRun, _) => Err(error.retryable()),
         }
     }
 }

@@ -80,7 +80,7 @@ fn of_transport(error: &DynamicTransportError) -> Fault {
             Reach::NotRun,
             "refused our credentials; check its `headers`",
         ),
-        Some(Http::SessionExpired) => Fault::new(Reach::Unknown, "has ended the session"),
+        Some(Http::SessionExpired) => Fault::new(Reach::NotRun, "has ended the session"),
         Some(Http::HttpStatus(error)) => of_status(error.status),
         // Some statuses come only as the start of a text.
         Some(Http::UnexpectedServerResponse(text))

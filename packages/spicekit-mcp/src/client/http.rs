@@ -18,7 +18,9 @@ pub(super) fn transport(
     let client = client(remote).map_err(|error| format!("has no HTTP client: {error}"))?;
     // A new session may have other tools, so it is made by a restart, which lists them.
     let mut config = StreamableHttpClientTransportConfig::with_uri(remote.url.as_str())
-        .reinit_on_expired_session(false);
+        .reinit_on_expired_session(false)
+        // The session counts calls. One that waited here too would be timed before it was sent.
+        .max_concurrent_requests(usize::MAX);
     // Resuming a stream repeats no call, but by default it is tried for ever.
     let mut resumption = ExponentialBackoff::default();
     resumption.max_times = Some(3);

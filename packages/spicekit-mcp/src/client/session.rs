@@ -9,7 +9,7 @@ use rmcp::service::{NotificationContext, Peer, RunningService};
 use rmcp::{ClientHandler, RoleClient, ServiceExt};
 use spicekit::Cause;
 use spicekit::stack::{Resource, ResourceContext, Running, Supervision};
-use tokio::sync::{Notify, broadcast};
+use tokio::sync::{Notify, Semaphore, broadcast};
 use tokio::time::{sleep, timeout};
 
 use super::child::Child;
@@ -20,12 +20,18 @@ use crate::config::{Endpoint, ServerEntry};
 /// A server over HTTP may have no way to announce a change, or its own end, so it is asked.
 const POLL_INTERVAL: Duration = Duration::from_secs(30);
 const CLOSE_PATIENCE: Duration = Duration::from_secs(1);
+/// The pause after a listing that failed while calls were running.
+const RELISTING_PAUSE: Duration = Duration::from_secs(1);
+/// How many calls one server has at a time.
+const MOST_CALLS: u32 = 256;
 
 /// A live connection, and what the server offers on it.
 pub(super) struct Session {
     pub(super) peer: Peer<RoleClient>,
     pub(super) listing: Arc<Listing>,
     pub(super) signals: Arc<Signals>,
+    /// Each running call holds a permit.
+    pub(super) calls: Arc<Semaphore>,
 }
 
 /// What the server says unasked.
@@ -115,6 +121,7 @@ impl Connection {
         let (peer, signals) = (service.peer().clone(), service.service().clone());
         let close = service.cancellation_token();
         let mut closed = pin!(service.waiting());
+        let calls = Arc::new(Semaphore::new(MOST_CALLS as usize));
         let listing = async {
             let mut listing = Listing::settled(&peer, &self.entry).await?;
             listing.warn_of_unknown_classes(&self.entry);
@@ -125,15 +132,13 @@ impl Connection {
                     peer: peer.clone(),
                     listing: shared,
                     signals: signals.clone(),
+                    calls: calls.clone(),
                 });
                 tokio::select! {
                     () = signals.is_stale.notified() => {}
                     () = sleep(poll_interval) => {}
                 }
-                let fetching = timeout(self.entry.call_timeout, Listing::fetch(&peer, &self.entry));
-                listing = fetching
-                    .await
-                    .map_err(|_| "did not list its tools in time")??;
+                listing = self.list_again(&peer, &calls).await?;
             }
         };
         tokio::select! {
@@ -146,5 +151,30 @@ impl Connection {
         // A server that does not take its leave in time is ended all the same.
         let _ = timeout(CLOSE_PATIENCE, closed).await;
         Ok(())
+    }
+
+    /// A failure ends the connection, so it waits until no call would lose its answer by that.
+    async fn list_again(
+        &self,
+        peer: &Peer<RoleClient>,
+        calls: &Semaphore,
+    ) -> Result<Listing, Cause> {
+        let mut has_warned = false;
+        loop {
+            let fetching = timeout(self.entry.call_timeout, Listing::fetch(peer, &self.entry));
+            let fault = match fetching.await {
+                Ok(Ok(listing)) => return Ok(listing),
+                Ok(Err(fault)) => fault,
+                Err(_) => "did not list its tools in time".into(),
+            };
+            if let Ok(_all) = calls.try_acquire_many(MOST_CALLS) {
+                calls.close();
+                return Err(fault);
+            }
+            if !std::mem::replace(&mut has_warned, true) {
+                tracing::warn!(server = ?self.entry.name, %fault, "an MCP server's tools cannot be listed");
+            }
+            sleep(RELISTING_PAUSE).await;
+        }
     }
 }

@@ -55,15 +55,20 @@ async fn a_drop_during_an_unsafe_call_is_uncertain_and_not_retried() {
 }
 
 #[tokio::test]
-async fn a_drop_during_a_replayable_call_advises_a_retry() {
-    for class in ["read_only", "idempotent"] {
-        let (_folder, started) =
-            start_fixture("plain", json!({"classify": {"crash": class}})).await;
+async fn a_replayable_call_is_retried_after_a_drop_and_a_change_stays_uncertain() {
+    for (class, is_uncertain) in [("read_only", false), ("idempotent", true)] {
+        let (folder, started) = start_fixture("plain", json!({"classify": {"crash": class}})).await;
         let started = started.unwrap();
-        let error = call(&started.lease().await, "test__crash", json!({}))
-            .await
-            .unwrap_err();
-        assert!(error.execution().unwrap().is_retryable(), "{error}");
+        let lease = started.lease().await;
+        let tools = lease.dispatcher().protect(&[], &[Arc::new(Retry::new(2))]);
+        let call = ToolCall::new("1", "test__crash", "{}");
+        let context = ToolContext::new(&call, Caller::new("ada".into(), ()));
+        let error = tools.unwrap().dispatch(&call, &context).await.unwrap_err();
+        assert_eq!(
+            (error.is_uncertain(), log(&folder).len()),
+            (is_uncertain, 2),
+            "{error}"
+        );
     }
 }
 
