@@ -31,6 +31,9 @@ use crate::{
 /// The holder of a run that has not ended and is not claimed. One that has ended has `NULL`.
 const NOBODY: &str = "";
 
+/// How many holder timeouts PostgreSQL has to finish a piece of work.
+const PATIENCE: u32 = 4;
+
 pub(crate) struct Holder {
     pub(crate) id: String,
     evidence: Evidence,
@@ -75,6 +78,20 @@ impl Holder {
             registration: Mutex::default(),
             abandoned: Mutex::default(),
         }
+    }
+
+    /// Gives up on a connection that has gone silent. The heartbeat has a connection of its own, so
+    /// nobody would adopt a run that waited on one. SQLite's own waits are bounded.
+    pub(crate) async fn in_time<T>(
+        &self,
+        work: impl Future<Output = Result<T, Fault>>,
+    ) -> Result<T, Fault> {
+        let Evidence::Heartbeats { timeout, .. } = self.evidence else {
+            return work.await;
+        };
+        let limit = timeout * PATIENCE;
+        let late = |_| Fault::store(format!("the database gave no answer in {limit:?}"));
+        tokio::time::timeout(limit, work).await.map_err(late)?
     }
 
     /// Comes before a run is given this holder's name.
@@ -199,7 +216,7 @@ impl Holder {
     /// A commit that fails may have been stored even so. Nothing would then drive the run, and
     /// nobody could take it from a live holder.
     pub(crate) async fn commit_claim(&self, write: Write<'_>, run: RunId) -> Result<(), Fault> {
-        let committed = write.commit().await;
+        let committed = self.in_time(write.commit()).await;
         if committed.is_err() {
             self.abandoned.lock().await.insert(run);
         }
@@ -218,8 +235,14 @@ impl Holder {
         if abandoned.is_empty() {
             return Ok(());
         }
+        self.in_time(self.free(database, &abandoned)).await?;
+        abandoned.clear();
+        Ok(())
+    }
+
+    async fn free(&self, database: &Database, runs: &HashSet<RunId>) -> Result<(), Fault> {
         let mut write = database.write().await?;
-        for run in abandoned.iter() {
+        for run in runs {
             sqlx::query(
                 "UPDATE spicekit_journal_runs SET holder = $1 WHERE id = $2 AND holder = $3",
             )
@@ -229,9 +252,7 @@ impl Holder {
             .execute(&mut *write)
             .await?;
         }
-        write.commit().await?;
-        abandoned.clear();
-        Ok(())
+        write.commit().await
     }
 
     /// Lets go of the lock file without waiting for the journal's tasks to end.

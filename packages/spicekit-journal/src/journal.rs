@@ -43,8 +43,9 @@ impl SqlJournal {
                 }
                 result
             });
-            let stopped = |_| JournalError::Store("the journal's task was stopped".into());
-            task.await.map_err(stopped)?
+            let stopped = |_| Fault::store("the journal's task was stopped");
+            let ended = (self.store.holder).in_time(async { task.await.map_err(stopped) });
+            ended.await.map_err(|fault| fault.0)?
         })
     }
 
@@ -108,7 +109,10 @@ impl Journal for SqlJournal {
     }
 
     fn release(&self, run: RunId) -> JournalFuture<'_, ()> {
-        self.perform(move |store| async move { store.holder.release(&store.database, run).await })
+        let release = self
+            .perform(move |store| async move { store.holder.release(&store.database, run).await });
+        // One that is late still takes effect, and the caller must not repeat it.
+        Box::pin(async { release.await.or(Ok(())) })
     }
 
     fn unclaimed<'a>(&'a self, agent: &'a str) -> JournalFuture<'a, Vec<RunId>> {

@@ -21,7 +21,7 @@ pub(crate) async fn run(store: Arc<Store>, options: JournalOptions) {
     } = &*store;
     let watch = || async {
         let began = Instant::now();
-        watches.refresh(&database.pool).await?;
+        holder.in_time(watches.refresh(&database.pool)).await?;
         // However many runs are watched, looking takes at most a fifth of one connection's time.
         sleep((began.elapsed() * 4).min(RELEASE_PAUSE * 5)).await;
         Ok(())
@@ -31,7 +31,7 @@ pub(crate) async fn run(store: Arc<Store>, options: JournalOptions) {
         let Some(age) = options.retention else { return };
         let delete = || async {
             match SystemTime::now().checked_sub(age) {
-                Some(time) => store.delete_ended_before(time).await.map(drop),
+                Some(time) => (holder.in_time(store.delete_ended_before(time)).await).map(drop),
                 None => Ok(()),
             }
         };

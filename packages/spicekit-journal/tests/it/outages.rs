@@ -20,8 +20,15 @@ fn agent(place: &Place, journal: Arc<SqlJournal>) -> Agent {
     Shop { ledger }.asking_agent(journal)
 }
 
+/// What a connection does in place of an answer.
+#[derive(Clone, Copy, PartialEq)]
+enum Break {
+    Close,
+    Silence,
+}
+
 /// A journal that never hears of the commit that follows a statement with this text.
-async fn unanswered_after(place: &Place, statement: &'static str) -> Arc<SqlJournal> {
+async fn unanswered_after(place: &Place, statement: &'static str, how: Break) -> Arc<SqlJournal> {
     let mut url = place.url.parse::<AnyConnectOptions>().unwrap().database_url;
     let server = url.socket_addrs(|| Some(5432)).unwrap();
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -32,15 +39,23 @@ async fn unanswered_after(place: &Place, statement: &'static str) -> Arc<SqlJour
     tokio::spawn(async move {
         while let Ok((client, _)) = listener.accept().await {
             let server = TcpStream::connect(&server[..]).await.unwrap();
-            tokio::spawn(relay(client, server, statement));
+            tokio::spawn(relay(client, server, statement, how));
         }
     });
     let mut options = JournalOptions::default();
-    options.holder_timeout = Duration::from_hours(1);
+    options.holder_timeout = match how {
+        Break::Close => Duration::from_hours(1),
+        Break::Silence => Duration::from_secs(2),
+    };
     Arc::new(SqlJournal::open_with(url, options).await.unwrap())
 }
 
-async fn relay(mut client: TcpStream, mut server: TcpStream, statement: &str) -> io::Result<()> {
+async fn relay(
+    mut client: TcpStream,
+    mut server: TcpStream,
+    statement: &str,
+    how: Break,
+) -> io::Result<()> {
     let (mut sent, mut answer) = (Vec::new(), Vec::new());
     loop {
         tokio::select! {
@@ -51,6 +66,9 @@ async fn relay(mut client: TcpStream, mut server: TcpStream, statement: &str) ->
             count = server.read_buf(&mut answer) => {
                 let is_cut = sent.ends_with(b"COMMIT\0")
                     && String::from_utf8_lossy(&sent).contains(statement);
+                if is_cut && how == Break::Silence {
+                    std::future::pending::<()>().await;
+                }
                 if count? == 0 || is_cut {
                     return Ok(());
                 }
@@ -63,17 +81,21 @@ async fn relay(mut client: TcpStream, mut server: TcpStream, statement: &str) ->
 #[tokio::test]
 #[ignore = "needs PostgreSQL: cargo xtask services databases"]
 async fn a_run_is_not_left_with_a_holder_that_never_heard_of_its_claim() {
+    tokio::join!(unheard_claims(Break::Close), unheard_claims(Break::Silence));
+}
+
+async fn unheard_claims(how: Break) {
     let place = Place::postgres().await;
     in_time(async {
         let onlooker = place.open().await;
-        let creator = unanswered_after(&place, "INSERT INTO spicekit_journal_runs").await;
+        let creator = unanswered_after(&place, "INSERT INTO spicekit_journal_runs", how).await;
         let creator = agent(&place, creator);
         creator.start(order()).await.unwrap_err();
         let run = creator.runs(&ann()).await.unwrap()[0].id;
         let released = async || onlooker.unclaimed(creator.name()).await.unwrap().pop();
         assert_eq!(eventually(released).await, run);
 
-        let claimant = unanswered_after(&place, "AND holder <> $1").await;
+        let claimant = unanswered_after(&place, "AND holder <> $1", how).await;
         claimant.claim(run).await.unwrap_err();
         assert_eq!(eventually(released).await, run);
     })
