@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::{
     Decoder, Deltas,
     connection::Connection,
-    failure::{refusal, without_key},
+    failure::{error_event, refusal, without_key},
     retry::{self, Failed},
 };
 
@@ -169,6 +169,9 @@ impl Client {
         let mut events = SseByteStream::new(chunks.boxed());
         while let Some(event) = events.next().await {
             let data = match event.map_err(|error| self.unreadable(&error)) {
+                Ok(event) if event.event.as_deref() == Some("error") => {
+                    return Err(error_event(&event.data.unwrap_or_default()));
+                }
                 Ok(event) => event.data.unwrap_or_default(),
                 // The decoder knows whether the answer was already whole.
                 Err(error) if error.kind() == Kind::Interrupted => break,

@@ -49,6 +49,12 @@ pub fn reported_error(error: &Value) -> ModelError {
     classify("the stream reported an error".into(), None, error)
 }
 
+/// The error of an event that is named `error`. llama.cpp sends it with no object around it.
+pub(crate) fn error_event(data: &str) -> ModelError {
+    let event: Value = serde_json::from_str(data).unwrap_or_else(|_| data.into());
+    reported_error(event.get("error").unwrap_or(&event))
+}
+
 /// The error of a response that is no stream.
 pub(crate) fn refusal(address: &str, status: StatusCode, body: &Value) -> ModelError {
     let answered = format!("{address} answered {}", status.as_u16());

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use spicekit::agent::{ModelError, Part, StopReason, Usage};
+use spicekit::agent::{ModelError, ModelErrorKind, Part, StopReason, Usage};
 use spicekit_model_http::{Answer, Decoder, Deltas, parse_event, reported_error};
 
 use crate::calls::{Calls, Fragment};
@@ -46,6 +46,7 @@ pub(crate) struct ChunkDecoder {
     calls: Calls,
     reasoning_content: String,
     reasoning_details: Vec<Value>,
+    has_begun: bool,
     is_refused: bool,
     stop: Option<StopReason>,
     usage: Usage,
@@ -97,10 +98,16 @@ impl ChunkDecoder {
 impl Decoder for ChunkDecoder {
     fn event(&mut self, data: &str, deltas: Deltas<'_>) -> Result<ControlFlow<()>, ModelError> {
         if data == "[DONE]" {
+            // Older builds of llama.cpp end so after an error, in a field that is no part of an event.
+            if !self.has_begun {
+                let message = "the stream ended without an answer; see the server's log";
+                return Err(ModelError::new(ModelErrorKind::Protocol, message));
+            }
             self.stop.get_or_insert(StopReason::End);
             return Ok(ControlFlow::Break(()));
         }
         let chunk: Chunk = parse_event(data)?;
+        self.has_begun = true;
         if let Some(error) = chunk.error {
             return Err(reported_error(&error));
         }

@@ -54,7 +54,13 @@ pub(crate) fn body(client: &Client, request: &ModelRequest<'_>) -> Value {
 }
 
 fn is_openai(host: &str) -> bool {
-    host.ends_with(".openai.com") || host.ends_with(".azure.com")
+    let domains = [
+        ".openai.com",
+        ".openai.azure.com",
+        ".cognitiveservices.azure.com",
+        ".services.ai.azure.com",
+    ];
+    domains.iter().any(|domain| host.ends_with(domain))
 }
 
 /// OpenAI's reasoning models refuse the older name, and some other servers ignore the newer.
@@ -151,6 +157,8 @@ mod tests {
         for host in ["api.openai.com", "shop.openai.azure.com"] {
             assert_eq!(token_limit_member(host), "max_completion_tokens");
         }
-        assert_eq!(token_limit_member("localhost"), "max_tokens");
+        for host in ["localhost", "vllm.westeurope.cloudapp.azure.com"] {
+            assert_eq!(token_limit_member(host), "max_tokens");
+        }
     }
 }

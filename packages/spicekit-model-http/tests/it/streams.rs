@@ -229,11 +229,16 @@ async fn an_error_event_is_classified_by_the_event() {
     ];
     for api in BOTH {
         for (error, kind) in &cases {
-            let event = sse([json!({ "type": "error", "error": error })]);
-            let outcome = api.read(api.text(&["Hi"]) + &event + &api.end()).await;
-            assert_eq!(outcome.unwrap_err().kind(), *kind, "{api:?} {error}");
+            let wrapped = sse([json!({ "type": "error", "error": error })]);
+            for event in [wrapped, format!("event: error\ndata: {error}\n\n")] {
+                let outcome = api.read(api.text(&["Hi"]) + &event + &api.end()).await;
+                assert_eq!(outcome.unwrap_err().kind(), *kind, "{api:?} {event}");
+            }
         }
     }
+    let unknown_field = "error: {\"code\": 400}\n\ndata: [DONE]\n\n";
+    let outcome = Api::OpenAi.read(unknown_field.to_owned()).await;
+    assert_eq!(outcome.unwrap_err().kind(), Kind::Protocol);
 }
 
 #[tokio::test]
