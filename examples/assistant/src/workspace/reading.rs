@@ -1,8 +1,9 @@
 //! Reads files and lists folders.
 
-use std::{borrow::Cow, ffi::OsString, io::Read, path::Path};
+use std::{ffi::OsString, io::Read, path::Path};
 
 use cap_std::fs::FileType;
+use encoding_rs::UTF_8;
 
 use super::{FileError, Lines, OUTPUT_LIMIT, Workspace};
 
@@ -10,7 +11,7 @@ use super::{FileError, Lines, OUTPUT_LIMIT, Workspace};
 pub(super) struct Excerpt {
     pub(super) text: String,
     pub(super) is_cut: bool,
-    is_utf8: bool,
+    has_bad_bytes: bool,
 }
 
 impl Workspace {
@@ -18,7 +19,7 @@ impl Workspace {
     pub fn read(&self, path: &str) -> Result<String, FileError> {
         let excerpt = self.excerpt(self.relative(path), OUTPUT_LIMIT)?;
         let mut text = excerpt.text;
-        if !excerpt.is_utf8 {
+        if excerpt.has_bad_bytes {
             text += "\n[the file is not UTF-8, and \u{fffd} stands for its other bytes]";
         }
         if excerpt.is_cut {
@@ -61,22 +62,20 @@ impl Workspace {
         let mut bytes = Vec::new();
         let file = self.folder.open(path)?;
         file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-        if bytes.contains(&0) {
+        let is_cut = bytes.len() > limit;
+        bytes.truncate(limit);
+        // This follows a byte-order mark, and holds back a character that the limit splits.
+        let mut text = String::with_capacity(3 * (bytes.len() + 1));
+        let (_, _, has_bad_bytes) = UTF_8
+            .new_decoder()
+            .decode_to_string(&bytes, &mut text, !is_cut);
+        if text.contains('\0') {
             return Err(FileError::Binary);
         }
-        let is_cut = bytes.len() > limit;
-        if is_cut {
-            // A character that the limit splits is no fault of the file's.
-            let starts_character = |&at: &usize| bytes[at] & 0xc0 != 0x80;
-            let end = (limit - 3..=limit).rfind(starts_character);
-            bytes.truncate(end.unwrap_or(limit));
-        }
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        let text = String::from_utf8_lossy(bytes);
         Ok(Excerpt {
-            is_utf8: matches!(text, Cow::Borrowed(_)),
-            text: text.into_owned(),
+            text,
             is_cut,
+            has_bad_bytes,
         })
     }
 }

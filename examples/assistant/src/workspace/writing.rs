@@ -1,7 +1,7 @@
 //! Replaces a file in one step, so that a reader or a crash finds the old text or the new.
 
 use std::{
-    io::{ErrorKind, Write},
+    io::{ErrorKind, Read, Write},
     path::{Component, Path, PathBuf},
 };
 
@@ -11,8 +11,8 @@ use cap_tempfile::TempFile;
 use super::{FileError, Workspace};
 
 impl Workspace {
-    /// Creates or replaces a file, with its folders. A file keeps its permissions and its
-    /// symbolic links.
+    /// Creates or replaces a file, with its folders. A file keeps its permissions, its symbolic
+    /// links, and the encoding that its byte-order mark names.
     pub fn write(&self, path: &str, content: &str) -> Result<(), FileError> {
         if path.ends_with(std::path::is_separator) {
             return Err(FileError::NotAFile);
@@ -28,10 +28,12 @@ impl Workspace {
         }
         let folder = self.folder.open_dir(parent)?;
         let mut file = TempFile::new(&folder)?;
+        let mut start = Vec::new();
         if let Some(permissions) = permissions {
+            folder.open(name)?.take(3).read_to_end(&mut start)?;
             file.as_file().set_permissions(permissions)?;
         }
-        file.write_all(content.as_bytes())?;
+        file.write_all(&encoded_like(&start, content))?;
         file.as_file().sync_all()?;
         file.replace(name)?;
         // The new name is durable only once its folder is.
@@ -57,5 +59,16 @@ impl Workspace {
             }
             Err(error) => Err(error.into()),
         }
+    }
+}
+
+/// The model never sees a byte-order mark, so it cannot put one back.
+fn encoded_like(start: &[u8], text: &str) -> Vec<u8> {
+    let marked = || format!("\u{feff}{}", text.trim_start_matches('\u{feff}'));
+    match start {
+        [0xef, 0xbb, 0xbf] => marked().into_bytes(),
+        [0xff, 0xfe, ..] => marked().encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xfe, 0xff, ..] => marked().encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => text.into(),
     }
 }

@@ -1,6 +1,6 @@
 //! The program in a pipeline, with no terminal.
 
-use std::{fs::File, net::TcpListener};
+use std::fs::File;
 
 use expect_test::expect;
 use serde_json::json;
@@ -117,10 +117,10 @@ async fn chat_keeps_the_conversation() {
 
 #[tokio::test]
 async fn with_no_model_it_says_how_to_get_one() {
-    let closed = TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap();
+    // It does not listen, and keeps the port from other tests.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let closed = socket.local_addr().unwrap();
     let folder = Folder::new();
     let mut said = String::new();
     for provider in ["openai", "anthropic"] {

@@ -36,6 +36,25 @@ async fn files_are_read_as_people_save_them() {
 }
 
 #[tokio::test]
+async fn a_file_with_a_byte_order_mark_is_read_searched_and_written_in_its_encoding() {
+    let cases: [[&[u8]; 2]; 3] = [
+        [b"\xef\xbb\xbf\xc3\xa9", b"\xef\xbb\xbf\xc3\xbc"],
+        [b"\xff\xfe\xe9\0", b"\xff\xfe\xfc\0"],
+        [b"\xfe\xff\0\xe9", b"\xfe\xff\0\xfc"],
+    ];
+    for [before, after] in cases {
+        let folder = Folder::new().with("a.csv", before);
+        let tools = folder.tools(&[]).await;
+        let read = tools.call("read_file", json!({"path": "a.csv"})).await;
+        let found = tools.call("search", json!({"pattern": "é"})).await;
+        assert_eq!([read.unwrap(), found.unwrap()], ["é", "a.csv:1:é\n"]);
+        let edit = json!({"path": "a.csv", "content": "ü"});
+        tools.call("write_file", edit).await.unwrap();
+        assert_eq!(std::fs::read(folder.path("a.csv")).unwrap(), after);
+    }
+}
+
+#[tokio::test]
 async fn long_output_is_cut_and_says_so() {
     let folder = Folder::new().with(
         "long.txt",
