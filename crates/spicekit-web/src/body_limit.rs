@@ -53,6 +53,11 @@ impl<const BYTES: usize, S: Send + Sync> FromRequestParts<S> for BodyLimit<BYTES
     }
 }
 
+tokio::task_local! {
+    /// The meter of the request that is being handled, if it has a body.
+    pub(crate) static METER: Arc<BodyMeter>;
+}
+
 /// What a body shares with the middleware that limited it.
 #[derive(Debug, Default)]
 pub(crate) struct BodyMeter {

@@ -24,7 +24,7 @@ use tower::{Layer, Service};
 
 use crate::{
     Problem,
-    body_limit::{AXUM_BODY_LIMIT, BodyMeter},
+    body_limit::{AXUM_BODY_LIMIT, BodyMeter, METER},
     plain_failure,
 };
 
@@ -163,7 +163,11 @@ impl<F: Future<Output = Result<Response, Infallible>>> Future for ProtectedFutur
             return Poll::Ready(Ok(problem.expect("polled after its end").into_response()));
         };
         let meter = this.meter.as_deref();
-        let problem = match catch_unwind(AssertUnwindSafe(|| inner.poll(context))) {
+        let poll = || match &*this.meter {
+            Some(meter) => METER.sync_scope(Arc::clone(meter), || inner.poll(context)),
+            None => inner.poll(context),
+        };
+        let problem = match catch_unwind(AssertUnwindSafe(poll)) {
             // Whatever a handler made of a part of the body, the client must learn that it was cut.
             Ok(Poll::Ready(Ok(response))) => match meter.and_then(BodyMeter::refusal) {
                 None => return Poll::Ready(Ok(plain_failure::to_problem(response))),

@@ -1,8 +1,8 @@
 //! The socket that an application listens on.
 //!
-//! One task accepts connections and owns a task for each. A stop has it take in what the kernel
-//! has already accepted, close the socket, and tell every connection to finish. It then waits for
-//! them until the deadline, and aborts those that are left.
+//! One task accepts connections and owns a task for each. The shutdown has it take in what the
+//! kernel has already accepted, close the socket, and tell every connection to finish. The stop
+//! waits for them until the deadline, and aborts those that are left.
 
 use std::{
     io,
@@ -102,9 +102,12 @@ impl Service for Listener {
         })?;
         let local = socket.local_addr()?;
         self.bound.get_or_init(|| local);
-        match self.setting.key == management::ADDRESS.key {
-            true => context.report(format_args!("management is at http://{local}/actuator")),
-            false => context.report(format_args!("listening on http://{local}")),
+        if self.setting.key == management::ADDRESS.key {
+            context.report(format_args!("management is at http://{local}/actuator"));
+        } else {
+            context.report(format_args!("listening on http://{local}"));
+            // Jobs are waited for first, and one may leave no time for requests accepted meanwhile.
+            self.closing = context.cancellation().child_token();
         }
         context.delay_shutdown(self.shutdown_delay);
         let site = Arc::new(Site {

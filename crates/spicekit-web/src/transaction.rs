@@ -6,7 +6,7 @@
 use axum::response::{IntoResponse, Response};
 use spicekit_core::{Transaction, TransactionOptions, Transactions};
 
-use crate::Problem;
+use crate::{Problem, body_limit::METER};
 
 /// Begins a route's transaction.
 #[doc(hidden)]
@@ -25,7 +25,9 @@ pub async fn settle(
     succeeded: bool,
     response: Response,
 ) -> Response {
-    if succeeded && response.status().as_u16() < 400 {
+    // The middleware answers 413 to a body that was cut, whatever the handler made of its start.
+    let is_cut = METER.try_with(|meter| meter.refusal().is_some()) == Ok(true);
+    if succeeded && !is_cut && response.status().as_u16() < 400 {
         return match transaction.commit().await {
             Ok(()) => response,
             Err(error) => Problem::from(error).into_response(),

@@ -48,7 +48,7 @@ impl AfterCommit {
         let tracked: Vec<_> = self.trackers.iter().map(TaskTracker::token).collect();
         let (report, reported) = oneshot::channel();
         // The store may commit although its caller has gone, so a task has to see the answer.
-        let task = tokio::spawn(async move {
+        let following = async move {
             let result = transaction.commit_changes().await;
             let committed = result.is_ok();
             let _ = report.send(result);
@@ -59,7 +59,10 @@ impl AfterCommit {
                 }
             }
             drop(tracked);
-        });
+        };
+        #[cfg(feature = "logging")]
+        let following = tracing::Instrument::in_current_span(following);
+        let task = tokio::spawn(following);
         reported
             .await
             .map_err(|_| TransactionError::other("the commit ended without an answer"))??;

@@ -7,6 +7,7 @@ use spicekit_core::{
     AfterCommit, Background, Publisher, SubmitError, Transaction, TransactionError,
     TransactionOptions, Transactions,
 };
+use spicekit_web::axum::body::{Body, to_bytes};
 use spicekit_web::{self as web, IntoResponse, Method, Path, Problem, Route, StatusCode};
 use tokio::{io::AsyncWriteExt, net::TcpStream, sync::watch, time::sleep};
 
@@ -85,7 +86,7 @@ async fn place(entry: &mut Entry, case: &str) -> Result<StatusCode, Problem> {
 /// The database is down for a request that has the case `down`.
 fn route(journal: &Journal) -> Route {
     let journal = journal.clone();
-    let adapter = move |Path(case): Path<String>| async move {
+    let adapter = move |Path(case): Path<String>, body: Body| async move {
         let is_down = case == "down";
         let transactions = Transactions::new(move |_| {
             let journal = journal.clone();
@@ -102,6 +103,8 @@ fn route(journal: &Journal) -> Route {
             }
         });
         let mut transaction = web::begin(&transactions, TransactionOptions::new()).await?;
+        // Like a handler that stops reading at an error, and goes on.
+        let _ = to_bytes(body, usize::MAX).await;
         let response = place(&mut transaction, &case).await;
         let succeeded = response.is_ok();
         let response = IntoResponse::into_response(response);
@@ -201,4 +204,14 @@ async fn a_client_that_hangs_up_rolls_back() {
     drop(stream);
     steps.wait_for(|steps| steps.len() == 2).await.unwrap();
     assert_eq!(*steps.borrow(), ["waiting", "dropped"]);
+}
+
+#[tokio::test]
+async fn a_body_that_was_cut_rolls_back() {
+    let journal = Journal::default();
+    let route = route(&journal);
+    let application = builder(|_| vec![route]).build().await.unwrap();
+    let request = application.http().client().post("/success");
+    let status = request.body(vec![0_u8; 8 << 20]).await.status().as_u16();
+    assert_eq!((status, journal.borrow().clone()), (413, vec!["rollback"]));
 }

@@ -1,7 +1,10 @@
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use expect_test::expect;
-use spicekit_core::{ApplicationBuilder, CancellationToken, Cleanup, Command, wiring::Assembly};
+use spicekit_core::{
+    ApplicationBuilder, CancellationToken, Cleanup, Command,
+    wiring::{Assembly, Setting, check},
+};
 use spicekit_web::{Method, Route, Server};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -119,6 +122,42 @@ async fn during_the_delay_it_is_unready_and_serves_with_nothing_cancelled() {
         tokio::time::pause();
     };
     tokio::join!(application.stop(), clients).0.unwrap();
+}
+
+#[tokio::test]
+async fn the_port_closes_while_a_slow_worker_is_still_waited_for() {
+    const ENABLED: Setting = Setting {
+        key: "spice.workers.slow.enabled",
+        variable: "SPICE_WORKERS_SLOW_ENABLED",
+        type_name: "bool",
+        default: Some("true"),
+        check: Some(check::<bool>),
+        ..Setting::DEFAULT
+    };
+    let meeting = Arc::new(Barrier::new(2));
+    let theirs = Arc::clone(&meeting);
+    let builder = builder(move |server, assembly| {
+        assembly.worker("slow", &ENABLED, theirs, |meeting, _| async move {
+            meeting.wait().await;
+            meeting.wait().await;
+            Ok(())
+        });
+        with_a_route(server, assembly);
+    });
+    let application = started(builder).await;
+    let address = application.http().local_address().unwrap();
+    meeting.wait().await;
+    let client = async {
+        while TcpStream::connect(address).await.is_ok() {
+            sleep(Duration::from_millis(5)).await;
+        }
+        meeting.wait().await;
+    };
+    tokio::select! {
+        biased;
+        stopped = application.stop() => panic!("the port was open until {stopped:?}"),
+        () = client => application.stop().await.unwrap(),
+    }
 }
 
 #[tokio::test(start_paused = true)]
