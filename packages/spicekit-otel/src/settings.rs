@@ -96,13 +96,8 @@ impl OtelSettings {
         ratio.ok_or(SetupError::SamplingRatio)
     }
 
-    pub(crate) fn service(&self) -> String {
-        let executable = || {
-            let path = std::env::current_exe().ok()?;
-            Some(path.file_stem()?.to_string_lossy().into_owned())
-        };
-        let name = given(&self.service_name).map(str::to_owned);
-        (name.or_else(executable)).unwrap_or_else(|| "unknown_service".to_owned())
+    pub(crate) fn service(&self) -> Option<&str> {
+        given(&self.service_name)
     }
 }
 

@@ -9,6 +9,7 @@ use opentelemetry::trace::TracerProvider;
 use opentelemetry_otlp::{Protocol, SpanExporter, WithExportConfig, WithHttpConfig};
 use opentelemetry_sdk::{
     Resource,
+    resource::{EnvResourceDetector, TelemetryResourceDetector},
     trace::{Sampler, SdkTracerProvider},
 };
 use spicekit::{Cause, Cleanup, TracingLayer, bean};
@@ -53,17 +54,32 @@ pub async fn otel_traces(settings: &OtelSettings) -> Result<(Traces, Cleanup), S
         .with_timeout(EXPORT_TIMEOUT)
         .build()
         .map_err(|error| SetupError::Exporter(error.into()))?;
-    let resource = Resource::builder().with_service_name(settings.service());
     let provider = SdkTracerProvider::builder()
         .with_batch_exporter(exporter)
         .with_sampler(Sampler::ParentBased(Box::new(Sampler::TraceIdRatioBased(
             ratio,
         ))))
-        .with_resource(resource.build())
+        .with_resource(resource(settings))
         .build();
     let cleanup = Cleanup::new(flush(provider.clone(), settings.flush_timeout));
     let provider = Some(provider);
     Ok((Traces { provider }, cleanup))
+}
+
+/// The service's name is the setting's, or that in `OTEL_RESOURCE_ATTRIBUTES`, or the executable's.
+fn resource(settings: &OtelSettings) -> Resource {
+    let executable = std::env::current_exe().unwrap_or_default();
+    let name = executable
+        .file_stem()
+        .map(|name| name.display().to_string());
+    let detected = Resource::builder_empty()
+        .with_service_name(name.unwrap_or_else(|| "unknown_service".to_owned()))
+        .with_detector(Box::new(TelemetryResourceDetector))
+        .with_detector(Box::new(EnvResourceDetector::new()));
+    match settings.service() {
+        Some(name) => detected.with_service_name(name.to_owned()).build(),
+        None => detected.build(),
+    }
 }
 
 /// Lost spans are worth a warning, but do not make the application's exit a failure.

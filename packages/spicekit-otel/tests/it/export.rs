@@ -138,3 +138,16 @@ fn a_collector_that_never_answers_holds_up_neither_requests_nor_the_exit() {
         Some("WARN | the last spans were not exported")
     );
 }
+
+#[test]
+fn a_name_among_the_resource_attributes_counts_unless_the_setting_gives_one() {
+    let attributes = ("OTEL_RESOURCE_ATTRIBUTES", "service.name=orders");
+    for (marker, name) in [("IS_UNNAMED", "orders"), ("IS_NAMED", "shop")] {
+        let receiver = Receiver::answering(200);
+        run(&[("ENDPOINT", &receiver.endpoint), attributes, (marker, "1")]);
+        assert_eq!(
+            receiver.received().service,
+            [format!("service.name={name}")]
+        );
+    }
+}

@@ -52,6 +52,9 @@ impl wiring::Wiring for Shop {
     async fn construct(&mut self, assembly: &mut Assembly) -> Result<Http, Cause> {
         let mut settings = settings();
         settings.endpoint = env::var("ENDPOINT").ok();
+        settings
+            .service_name
+            .take_if(|_| env::var("IS_UNNAMED").is_ok());
         if let Ok(ratio) = env::var("RATIO") {
             settings.sampling_ratio = ratio.parse()?;
         }
