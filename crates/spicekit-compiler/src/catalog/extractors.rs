@@ -12,16 +12,9 @@ use super::{
     routes::SIGNATURE,
 };
 use crate::{
-    codes::Code,
     known,
-    model::{Access, RouteArgument, TypeName},
+    model::{Access, RouteArgument},
     site::Site,
-};
-
-pub(super) const UNVALIDATED: Code = Code {
-    id: "spice.route.unvalidated",
-    explanation: "A payload has garde rules, but axum's own extractors do not check them. Take it \
-        with Spicekit's `Json`, `Query`, `Form` or `Path`, which do.",
 };
 
 /// axum's handlers take 16 arguments, and the request's scope may need one.
@@ -43,7 +36,6 @@ const HANDLES: [&str; 7] = [
     "Stack",
     "Transactions",
 ];
-const WITH_PAYLOAD: [&str; 4] = ["Path", "Query", "Json", "Form"];
 
 #[derive(Default)]
 pub(super) struct Parameters<'a> {
@@ -147,48 +139,15 @@ impl<'a> Catalog<'a> {
             ty: inner.clone(),
             site: self.context.site(item, wanted.ty.span),
         };
-        let (reads_body, validated) = (self.reads_body(inner), self.validated(&ty, &extractor));
+        let (reads_body, validation) = (self.reads_body(inner), self.validation(&ty, &extractor));
         extractors.push(extractor);
         Some(RouteArgument::Extractor {
             name,
             reads_body,
-            validated,
+            validated: validation.validated,
+            skips_rules: validation.skips_rules,
             key_part: None,
         })
-    }
-
-    /// The parameter's type, if generated code has to look for validation rules in its payload.
-    fn validated(&self, written: &Type, extractor: &Extractor<'_>) -> Option<TypeName> {
-        let Extractor { ty, site, .. } = extractor;
-        let (name, payload) = WITH_PAYLOAD
-            .into_iter()
-            .find_map(|name| Some((name, payload(ty, name)?)))?;
-        if known::framework(ty, name).is_some() {
-            // The standard library's types have no rules, and a `Result` is the handler's to judge.
-            let could_have_rules = payload
-                .definitions()
-                .iter()
-                .any(|part| part.package().is_some());
-            return (could_have_rules && !known::peel_result(written).1)
-                .then(|| self.type_name(written, site));
-        }
-        let program = self.context.program;
-        let (item, derive) = self.derived(payload, "Validate")?;
-        let owner = program
-            .resolve_macro(program.module_of(item), derive)?
-            .krate;
-        if program.graph().get(owner).package.name.starts_with("garde") {
-            let message = format!(
-                "axum's `{name}` does not check the rules of `{}`",
-                program.display(payload)
-            );
-            self.context.report(
-                UNVALIDATED
-                    .warning(site, message)
-                    .help(format!("take `spicekit::web::{name}` instead")),
-            );
-        }
-        None
     }
 
     fn reads_body(&self, ty: &Type) -> bool {

@@ -29,6 +29,7 @@ mod routes;
 mod settings;
 mod state;
 mod transactions;
+mod validation;
 
 use std::{cell::RefCell, rc::Rc};
 
@@ -71,7 +72,7 @@ pub(crate) const CODES: &[&Code] = &[
     &jobs::SCHEDULE,
     &jobs::SIGNATURE,
     &transactions::TRANSACTION,
-    &extractors::UNVALIDATED,
+    &validation::UNVALIDATED,
     &authorization::POLICY,
     &authorization::UNPROTECTED,
     &features::MANAGEMENT,

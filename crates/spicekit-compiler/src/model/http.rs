@@ -65,6 +65,9 @@ pub enum RouteArgument {
         reads_body: bool,
         /// Its type, if it holds a payload that may have validation rules.
         validated: Option<TypeName>,
+        /// Whether that payload has rules that are not checked.
+        #[serde(skip)]
+        skips_rules: bool,
         /// What of it goes into the key of the route's cache.
         #[serde(skip_serializing_if = "Option::is_none")]
         key_part: Option<KeyPart>,

@@ -253,7 +253,7 @@ impl Types<'_> {
         let described = self.described(owner.ty, Some(&part), direction, at);
         let replaced = described.or_else(|| match &serde.with {
             Some(function) => Some(
-                well_known::function(self.context.program, item, function, direction)
+                well_known::function(self.context.program, item, function, &ty, direction)
                     .unwrap_or_else(|| self.undescribed_part(owner, &part, at, &handles(function))),
             ),
             None if has_serde_as => {

@@ -19,6 +19,7 @@ mod derived;
 mod descriptions;
 mod document;
 mod enums;
+mod flattened;
 mod objects;
 mod parameters;
 mod patterns;
@@ -45,7 +46,11 @@ use crate::{
     target::Target,
 };
 
-pub(crate) const CODES: &[&Code] = &[&descriptions::INVALID, &types::UNDESCRIBED];
+pub(crate) const CODES: &[&Code] = &[
+    &descriptions::INVALID,
+    &flattened::FLATTENED,
+    &types::UNDESCRIBED,
+];
 
 /// The document's path in the generated folder.
 const PATH: &str = "artifacts/openapi.json";
@@ -93,10 +98,15 @@ pub(crate) fn read<'a>(
             replies: replies::read(&mut types, handler, signature),
         })
     });
+    let operations = Vec::from_iter(operations);
+    let types = types.finish();
+    for input in operations.iter().flat_map(|operation| &operation.inputs) {
+        flattened::check(context, &types, input);
+    }
     Api {
         model,
-        operations: operations.collect(),
-        types: types.finish(),
+        operations,
+        types,
     }
 }
 

@@ -15,6 +15,7 @@ use crate::{
 /// What one extractor reads.
 pub(super) struct Input {
     pub(super) source: Source,
+    pub(super) at: Use,
     pub(super) shape: Shape,
     /// Whether the handler runs without it.
     pub(super) is_optional: bool,
@@ -60,7 +61,7 @@ pub(super) fn read(
         .iter()
         .zip(&route.arguments[receivers..])
     {
-        if matches!(argument, RouteArgument::Extractor { .. }) {
+        if let RouteArgument::Extractor { skips_rules, .. } = argument {
             let (ty, span) = (types.resolve(item, &parameter.ty), parameter.ty.span);
             let mut reader = Reader {
                 types,
@@ -68,7 +69,7 @@ pub(super) fn read(
                 at: Use { item, span },
                 inputs: &mut inputs,
             };
-            reader.extractor(&ty, false, true);
+            reader.extractor(&ty, false, !skips_rules);
         }
     }
     inputs
@@ -132,6 +133,7 @@ impl Reader<'_, '_> {
         };
         self.inputs.push(Input {
             source,
+            at: self.at,
             shape: payload.map_or(Shape::Unknown, |ty| {
                 self.types.shape(ty, Direction::Input, self.at)
             }),

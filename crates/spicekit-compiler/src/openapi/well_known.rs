@@ -6,7 +6,9 @@ use super::{
     shape::{Direction, Enum, Member, Shape, Struct, Variant},
     types::{Types, Use},
 };
+use crate::known;
 
+pub(super) const BOOLEAN: &str = r#"{"type": "boolean"}"#;
 const ANY: Shape = Shape::Fixed("{}");
 const STRING: Shape = Shape::Fixed(r#"{"type": "string"}"#);
 const NUMBER: Shape = Shape::Fixed(r#"{"type": "number"}"#);
@@ -150,7 +152,7 @@ fn primitive(name: &str) -> Option<Shape> {
         |bits: u32, format| integer(Some(-1 << (bits - 1)), Some((1 << (bits - 1)) - 1), format);
     let unsigned = |bits: u32, format| integer(Some(0), Some((1 << bits) - 1), format);
     Some(match name {
-        "bool" => Shape::Fixed(r#"{"type": "boolean"}"#),
+        "bool" => Shape::Fixed(BOOLEAN),
         "char" => Shape::Fixed(r#"{"type": "string", "minLength": 1, "maxLength": 1}"#),
         "str" => Shape::Text,
         "f32" => Shape::Number("float"),
@@ -223,6 +225,7 @@ pub(super) fn function(
     program: &Program,
     item: ItemId,
     function: &Path,
+    field: &Type,
     direction: Direction,
 ) -> Option<Shape> {
     let written = without_method(function);
@@ -252,10 +255,13 @@ pub(super) fn function(
         ["rust_decimal", "serde", "float"] => NUMBER,
         _ => return None,
     };
-    Some(match inner {
-        Some(_) => Shape::Option(shape.into()),
-        None => shape,
-    })
+    // `humantime_serde` takes an `Option` without a module for it.
+    Some(
+        match inner.is_some() || known::standard(field, "Option").is_some() {
+            true => Shape::Option(shape.into()),
+            false => shape,
+        },
+    )
 }
 
 /// The module of `with = "module"`, or any other function as it is.

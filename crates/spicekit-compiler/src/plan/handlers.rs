@@ -45,6 +45,7 @@ pub(super) fn write(
                 reads_body,
                 validated,
                 key_part,
+                ..
             } => Some(Extracted {
                 name: locals.names.claim(name),
                 reads_body: *reads_body,
