@@ -1,11 +1,11 @@
 //! The rules for placing an order.
 
-use std::{collections::HashSet, panic::resume_unwind, sync::Arc};
+use std::{collections::HashSet, sync::Arc};
 
 use spicekit::{Transaction, TransactionOptions, prelude::*};
 use spicekit_sql::AnyTransaction;
 
-use super::{NewOrder, Order, PaymentMethod, pricing::PricingRule, repository};
+use super::{NewOrder, Order, PaidSales, PaymentMethod, pricing::PricingRule, repository};
 use crate::{
     inventory::{Catalog, Item, ReservationId, Reservations, StockError},
     money::{Cents, Overflow},
@@ -18,6 +18,7 @@ pub struct Checkout {
     catalog: Arc<Catalog>,
     reservations: Arc<Reservations>,
     transactions: Transactions<AnyTransaction>,
+    paid_sales: Arc<PaidSales>,
     /// The primary processor.
     card: Arc<dyn Processor>,
     #[qualifier("invoice")]
@@ -46,14 +47,14 @@ impl Checkout {
         paid?;
 
         // The money is taken, so this must go on even if the client leaves.
-        let sale = tokio::spawn(async move {
+        let paid_sales = Arc::clone(&self.paid_sales);
+        let sale = paid_sales.see_through(async move {
             let recorded = self.record(&id, customer.clone(), order, total).await;
             recorded.inspect_err(|error| {
                 tracing::error!(%error, customer, total = total.0, "a payment needs a refund");
             })
         });
-        let recorded = sale.await;
-        Ok(recorded.unwrap_or_else(|error| resume_unwind(error.into_panic()))?)
+        Ok(sale.await?)
     }
 
     async fn total(&self, items: &[Item]) -> Result<Cents, OrderError> {

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod controller;
+mod paid_sales;
 pub mod pricing;
 mod receipts;
 mod repository;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     checkout::{Checkout, OrderError},
     controller::OrderController,
+    paid_sales::PaidSales,
     receipts::Mailer,
 };
 use crate::{inventory::Item, money::Cents};

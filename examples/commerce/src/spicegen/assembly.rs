@@ -12,11 +12,12 @@ pub(super) async fn construct(
     beans: &mut Components,
     assembly: &mut Assembly,
 ) -> Result<(), Cause> {
-    Box::pin(from_bulk_discount(beans, assembly)).await?;
+    Box::pin(from_paid_sales(beans, assembly)).await?;
     Ok(())
 }
 
-async fn from_bulk_discount(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
+async fn from_paid_sales(beans: &mut Components, assembly: &mut Assembly) -> Result<(), Cause> {
+    super::sources::orders_paid_sales::paid_sales(beans, assembly);
     super::sources::orders_pricing::bulk_discount(beans, assembly);
     super::sources::orders_pricing::shipping(beans, assembly);
     super::sources::orders_receipts::mailer(beans, assembly);

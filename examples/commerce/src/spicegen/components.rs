@@ -39,6 +39,7 @@ pub struct Components {
     pub otel_request_spans: Slot<Arc<dyn spicekit::web::HttpObserver>>,
     pub otel_settings: Slot<Arc<spicekit_otel::OtelSettings>>,
     pub otel_traces: Slot<Arc<spicekit_otel::Traces>>,
+    pub paid_sales: Slot<Arc<crate::orders::PaidSales>>,
     pub payment_settings: Slot<Arc<crate::payments::PaymentSettings>>,
     pub processor: Slot<Arc<dyn crate::payments::Processor>>,
     pub redis_cache_store: Slot<Arc<spicekit_redis::RedisCacheStore>>,

@@ -21,15 +21,16 @@ pub(super) fn mark(beans: &Components) {
     pin(&beans.sql_health.demand);
     pin(&beans.sql_job_lock.demand);
     pin(&beans.sql_transactions.demand);
-    from_bulk_discount(beans);
+    from_paid_sales(beans);
 }
 
-fn from_bulk_discount(beans: &Components) {
+fn from_paid_sales(beans: &Components) {
     needs! { beans.order_controller => checkout }
     needs! { beans.checkout =>
         bulk_discount_as_pricing_rule,
         catalog,
         invoice_processor_as_processor,
+        paid_sales,
         processor,
         release,
         reservations,

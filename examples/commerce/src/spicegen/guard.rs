@@ -15,9 +15,10 @@ spicekit::wiring::guard! {
         "inventory/reservations.rs" "71d8b601f121d430";
         "inventory/stock.rs" "de39d6b8d2fc08f9";
         "money.rs" "5813d95070da3413";
-        "orders/checkout.rs" "af8f23924ba561c0";
+        "orders/checkout.rs" "3959820fbfee76fd";
         "orders/controller.rs" "68473bedd7a3e40d";
         "orders/mod.rs" "d200ca94eb104d84";
+        "orders/paid_sales.rs" "eba257174c6243cc";
         "orders/pricing.rs" "d1cb5a90d17d6ed5";
         "orders/receipts.rs" "90cb22dc87a3bc78";
         "paging.rs" "9392fa0990293279";

@@ -77,6 +77,7 @@ pub(super) fn install(beans: &Components, assembly: &mut Assembly) -> Result<Htt
             "checkout",
             "mailer",
             "order_controller",
+            "paid_sales",
             "send_receipt",
             "shipping",
         ],

@@ -27,6 +27,8 @@ impl Key<0x98be37a6> for crate::orders::Mailer {}
 const _: fn() = one::<crate::orders::Mailer, _>;
 impl Key<0x9ddafb64> for crate::orders::OrderController {}
 const _: fn() = one::<crate::orders::OrderController, _>;
+impl Key<0xdd4059d7> for crate::orders::PaidSales {}
+const _: fn() = one::<crate::orders::PaidSales, _>;
 impl Key<0x25a5eba4> for crate::orders::pricing::BulkDiscount {}
 const _: fn() = one::<crate::orders::pricing::BulkDiscount, _>;
 impl Key<0xe5974f0b> for crate::orders::pricing::Shipping {}

@@ -28,7 +28,12 @@ impl Postgres {
         command.args(["-D", &folder, "-p", &port.to_string()]);
         command.uid(owner.uid()).gid(owner.gid());
         command.current_dir(&folder).stderr(Stdio::null());
-        Self(command.spawn().unwrap())
+        let postgres = Self(command.spawn().unwrap());
+        wait_until("PostgreSQL is ready", || {
+            let status = fs::read_to_string(format!("{folder}/postmaster.pid"));
+            status.is_ok_and(|status| status.lines().any(|line| line.trim() == "ready"))
+        });
+        postgres
     }
 }
 
@@ -42,8 +47,9 @@ impl Drop for Postgres {
 #[test]
 #[ignore = "needs PostgreSQL: run `cargo xtask services`"]
 fn readiness_is_off_while_postgres_is_stopped_and_the_shop_recovers() {
-    let free = TcpListener::bind("127.0.0.1:0").unwrap().local_addr();
-    let port = free.unwrap().port();
+    // The system hands out higher ports, and could give this one away during the outage.
+    let is_free = |port: &u16| TcpListener::bind(("127.0.0.1", *port)).is_ok();
+    let port = (20_000..30_000).find(is_free).unwrap();
     let shared = service("SPICEKIT_TEST_POSTGRES_URL");
     let (account, _) = shared.rsplit_once('@').unwrap();
     let url = format!("{account}@127.0.0.1:{port}/postgres");

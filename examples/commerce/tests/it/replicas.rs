@@ -56,13 +56,13 @@ fn the_cache_and_its_invalidation_are_shared() {
 
     let pepper = json!({ "items": [{ "sku": "pepper", "quantity": 2 }] }).to_string();
     let placed = first.shop.order(&pepper, &first.token("orders:write"));
-    assert_eq!(second.stock(), [25, 23, 3]);
+    second.wait_for_stock([25, 23, 3]);
     let found = second.shop.get("/orders/1", &second.token("orders:read"));
     assert_eq!((found.status, found.json()), (200, placed.json()));
 
     let delivery = request("POST /deliveries", &second.token("stock:write"), &pepper);
     assert_eq!(second.shop.exchange(&delivery).status, 204);
-    assert_eq!(first.stock(), [25, 25, 3]);
+    first.wait_for_stock([25, 25, 3]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::shop::Shop;
+use crate::shop::{IN_MEMORY, Shop};
 
 type Charge = (Cents, oneshot::Sender<Result<(), Declined>>);
 
@@ -33,13 +33,14 @@ impl Processor for ManualProcessor {
 /// Opens a shop and sends it `count` orders at once, each for three of the ten saffron.
 async fn rush(
     count: usize,
+    url: &str,
 ) -> (
     Arc<Shop>,
     JoinSet<(u16, Value)>,
     mpsc::UnboundedReceiver<Charge>,
 ) {
     let (sender, charges) = mpsc::unbounded_channel();
-    let shop = Arc::new(Shop::open_with(Arc::new(ManualProcessor(sender))).await);
+    let shop = Arc::new(Shop::open_with(Arc::new(ManualProcessor(sender)), url).await);
     let mut requests = JoinSet::new();
     for _ in 0..count {
         let shop = Arc::clone(&shop);
@@ -53,7 +54,7 @@ async fn rush(
 
 #[tokio::test]
 async fn a_failed_payment_releases_the_stock() {
-    let (shop, mut requests, mut charges) = rush(1).await;
+    let (shop, mut requests, mut charges) = rush(1, IN_MEMORY).await;
     let (amount, answer) = charges.recv().await.unwrap();
     assert_eq!(
         (amount, shop.stock().await),
@@ -77,7 +78,7 @@ async fn a_failed_payment_releases_the_stock() {
 
 #[tokio::test]
 async fn a_dropped_request_releases_the_stock() {
-    let (shop, mut requests, mut charges) = rush(1).await;
+    let (shop, mut requests, mut charges) = rush(1, IN_MEMORY).await;
     let _unanswered = charges.recv().await.unwrap();
     assert_eq!(shop.stock().await, [10, 10, 7]);
 
@@ -92,10 +93,24 @@ async fn a_dropped_request_releases_the_stock() {
 }
 
 #[tokio::test]
+async fn a_paid_order_is_recorded_though_its_client_leaves_and_the_shop_stops() {
+    let folder = tempfile::tempdir().unwrap();
+    let url = format!("sqlite:{}", folder.path().join("shop.db").display());
+    let (shop, mut requests, mut charges) = rush(1, &url).await;
+    charges.recv().await.unwrap().1.send(Ok(())).unwrap();
+    tokio::task::yield_now().await;
+    requests.shutdown().await;
+    shop.close().await;
+
+    let (shop, ..) = rush(0, &url).await;
+    assert_eq!(shop.get("/orders/1").await.0, 200);
+}
+
+#[tokio::test]
 async fn a_payment_that_outlasts_its_reservation_is_counted_once() {
     let declined = Err(Declined("too late".to_owned()));
     for (outcome, status, saffron) in [(Ok(()), 201, 7), (declined, 402, 10)] {
-        let (shop, mut requests, mut charges) = rush(1).await;
+        let (shop, mut requests, mut charges) = rush(1, IN_MEMORY).await;
         let (_, answer) = charges.recv().await.unwrap();
         shop.audit().await;
         assert_eq!(shop.stock().await, [10, 10, 10]);
@@ -108,7 +123,7 @@ async fn a_payment_that_outlasts_its_reservation_is_counted_once() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]
 async fn concurrent_orders_never_oversell() {
-    let (shop, requests, mut charges) = rush(50).await;
+    let (shop, requests, mut charges) = rush(50, IN_MEMORY).await;
     tokio::spawn(async move {
         while let Some((_, answer)) = charges.recv().await {
             answer.send(Ok(())).unwrap();

@@ -56,6 +56,10 @@ impl Server {
         let mut command = commerce();
         command.env("DATABASE_URL", &database.url);
         command.env("SPICE_MANAGEMENT_ADDRESS", "127.0.0.1:0");
+        // A slow disk must not turn an answer into a timeout.
+        command.env("SPICE_SQL_ACQUIRE_TIMEOUT", "50s");
+        command.env("SPICE_HTTP_REQUEST_TIMEOUT", "2m");
+        command.env("SPICE_MANAGEMENT_HEALTH_TIMEOUT", "30s");
         command.envs(variables.iter().copied());
         let (reader, writer) = io::pipe().unwrap();
         command

@@ -7,26 +7,31 @@ use commerce::{payments::Processor, spicegen::Application};
 use serde_json::Value;
 use spicekit::web::{Principal, TestClient};
 
+pub(crate) const IN_MEMORY: &str = "sqlite::memory:";
+
 pub(crate) struct Shop(Application);
 
 impl Shop {
     /// Opens with the default settings, and so with ten of each product.
     pub(crate) async fn open() -> Self {
-        Self::start(Application::builder()).await
+        Self::start(Application::builder(), IN_MEMORY).await
     }
 
     /// Opens with another processor in place of the card processor.
-    pub(crate) async fn open_with(card: Arc<dyn Processor>) -> Self {
+    pub(crate) async fn open_with(card: Arc<dyn Processor>, url: &str) -> Self {
         let builder = Application::builder().overrides(|beans| beans.processor.set(card));
-        Self::start(builder).await
+        Self::start(builder, url).await
     }
 
-    async fn start(builder: spicekit::ApplicationBuilder<commerce::spicegen::Components>) -> Self {
+    async fn start(
+        builder: spicekit::ApplicationBuilder<commerce::spicegen::Components>,
+        url: &str,
+    ) -> Self {
         // A passive application runs its hooks, but neither listens nor runs its jobs.
         let application = builder
             .set("oidc.development", "true")
             .set("oidc.development-port", "0")
-            .set("sql.url", "sqlite::memory:")
+            .set("sql.url", url)
             .set("inventory.reservation-lifetime", "0s")
             .passive()
             .build()
@@ -34,6 +39,10 @@ impl Shop {
             .unwrap();
         application.start().await.unwrap();
         Self(application)
+    }
+
+    pub(crate) async fn close(&self) {
+        self.0.stop().await.unwrap();
     }
 
     pub(crate) fn client(&self) -> TestClient {

@@ -20,6 +20,8 @@ pub(super) mod inventory_stock;
 pub(super) mod orders_checkout;
 #[path = "commerce/orders/controller.rs"]
 pub(super) mod orders_controller;
+#[path = "commerce/orders/paid_sales.rs"]
+pub(super) mod orders_paid_sales;
 #[path = "commerce/orders/pricing.rs"]
 pub(super) mod orders_pricing;
 #[path = "commerce/orders/receipts.rs"]

@@ -20,6 +20,7 @@ pub(crate) fn checkout(beans: &mut Components, assembly: &mut Assembly) {
         let reservations: Arc<crate::inventory::Reservations> = beans.reservations.share();
         let transactions: spicekit::Transactions<spicekit_sql::SqlTransaction<spicekit_sql::sqlx::Any>> =
             Clone::clone(beans.sql_transactions.borrowed());
+        let paid_sales: Arc<crate::orders::PaidSales> = beans.paid_sales.share();
         let card: Arc<dyn crate::payments::Processor> = beans.processor.share();
         let invoice: Arc<dyn crate::payments::Processor> =
             beans.invoice_processor_as_processor.share();
@@ -35,6 +36,7 @@ pub(crate) fn checkout(beans: &mut Components, assembly: &mut Assembly) {
             catalog,
             reservations,
             transactions,
+            paid_sales,
             card,
             invoice,
             rules,
