@@ -13,7 +13,7 @@ const KEPT_BYTES: usize = 4096;
 const KEPT_LINES: usize = 24;
 
 /// How long to wait for the rest of standard error, which a process outside the group may hold.
-const DRAIN: Duration = Duration::from_millis(500);
+const DRAIN: Duration = Duration::from_secs(2);
 
 /// A process group, or a job object on Windows. Dropping it kills every process in it.
 pub(crate) struct Group {

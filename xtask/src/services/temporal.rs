@@ -17,8 +17,8 @@ pub(super) fn run() -> Result<()> {
     };
     execute(test().arg("--no-run"))?;
 
-    let port = free_port()?;
     let mut temporal = conda::program(PACKAGE, "temporal")?;
+    let port = free_port()?;
     temporal
         .args(["server", "start-dev", "--headless", "--ip", "127.0.0.1"])
         .args(["--port", &port])

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::TcpStream;
-use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -174,9 +173,7 @@ fn an_edit_supersedes_a_build_and_a_signal_leaves_no_compiler() {
         "#!/bin/sh\nif [ \"$1\" = build ]; then sleep 1500 & echo compiling >&2; wait; fi\nexec '{}' \"$@\"\n",
         env!("CARGO")
     );
-    project.write("slow-cargo", &script);
-    let cargo = project.directory.join("slow-cargo");
-    fs::set_permissions(&cargo, PermissionsExt::from_mode(0o755)).unwrap();
+    let cargo = project.write_program("slow-cargo", &script);
     let mut command = project.spice("dev");
     command.env("CARGO", cargo);
     let session = Session::start(command);

@@ -94,6 +94,16 @@ impl Project {
         fs::write(path, text).unwrap();
     }
 
+    /// A shell writes it. Written here, it could still be open in another test's child when it runs.
+    #[cfg(unix)]
+    pub(crate) fn write_program(&self, name: &str, script: &str) -> PathBuf {
+        let path = self.directory.join(name);
+        let mut shell = Command::new("sh");
+        shell.args(["-c", r#"printf %s "$0" > "$1" && chmod +x "$1""#, script]);
+        assert!(shell.arg(&path).status().unwrap().success());
+        path
+    }
+
     #[track_caller]
     pub(crate) fn replace(&self, path: &str, old: &str, new: &str) {
         let text = self.read(path);

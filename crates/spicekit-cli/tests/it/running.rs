@@ -2,7 +2,6 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Stdio};
 
@@ -135,9 +134,7 @@ fn a_signal_during_the_build_stops_cargo_first() {
         "#!/bin/sh\nif [ \"$1\" = build ]; then echo $$ >&2; exec sleep 600; fi\nexec '{}' \"$@\"\n",
         env!("CARGO")
     );
-    project.write("slow-cargo", &script);
-    let cargo = project.directory.join("slow-cargo");
-    std::fs::set_permissions(&cargo, PermissionsExt::from_mode(0o755)).unwrap();
+    let cargo = project.write_program("slow-cargo", &script);
     let child = project
         .spice("run --quiet")
         .env("CARGO", cargo)
@@ -189,9 +186,7 @@ fn a_signal_during_the_build_of_a_tool_leaves_no_process() {
         "#!/bin/sh\nif [ \"$1\" = build ]; then echo $$ >begun; exec sleep 600; fi\nexec '{}' \"$@\"\n",
         env!("CARGO")
     );
-    project.write("slow-cargo", &script);
-    let cargo = project.directory.join("slow-cargo");
-    std::fs::set_permissions(&cargo, PermissionsExt::from_mode(0o755)).unwrap();
+    let cargo = project.write_program("slow-cargo", &script);
     let child = project
         .spice("verify")
         .env("CARGO", cargo)
