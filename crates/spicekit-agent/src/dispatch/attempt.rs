@@ -115,7 +115,7 @@ pub(super) fn check_error(
     } else if error.is_uncertain() && !definition.is_mutating() {
         (Violation::UncertainRead, false)
     } else if error.is_retryable() && definition.replay_safety() == ReplaySafety::Unsafe {
-        (Violation::UnsafeRetryAdvice, false)
+        (Violation::UnsafeRetryAdvice, error.is_unanswered())
     } else {
         return Ok(());
     };

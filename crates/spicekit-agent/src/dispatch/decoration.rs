@@ -20,7 +20,7 @@ use super::dispatcher::locate;
 use super::{
     DispatchError, DispatcherError, Outcome, ToolDispatcher, Violation, contain, contain_call,
 };
-use crate::{Definitions, ReplaySafety, ToolCall, ToolContext, ToolDefinition};
+use crate::{Definitions, ReplaySafety, ToolCall, ToolContext, ToolDefinition, ToolResult};
 
 /// Wraps every call, for retries, deadlines or telemetry.
 pub trait Decorator: Send + Sync + 'static {
@@ -89,6 +89,18 @@ fn check_replay(state: u8, definition: &ToolDefinition) -> Result<(), DispatchEr
     }
 }
 
+/// A problem may say that this attempt did nothing, which is not known of the earlier one.
+fn after_unanswered(outcome: Outcome, context: &ToolContext) -> Outcome {
+    match outcome {
+        Ok(result) if result.is_problem() => Ok(ToolResult::problem(format!(
+            "{}\nAn earlier attempt got no answer, and may have taken effect.",
+            result.content()
+        ))),
+        Ok(result) => Ok(result),
+        Err(error) => Err(error.into_uncertain(context)),
+    }
+}
+
 pub(super) struct Boundary {
     chain: ChainIdentity,
     definitions: Definitions,
@@ -150,10 +162,8 @@ impl Boundary {
                 rule: Violation::HiddenOutcome,
                 uncertain: true,
             }),
-            Some(Err(error))
-                if is_outermost && admission.attempts.is_any_unanswered.load(SeqCst) =>
-            {
-                Err(error.into_uncertain(context))
+            Some(outcome) if is_outermost && admission.attempts.is_any_unanswered.load(SeqCst) => {
+                after_unanswered(outcome, context)
             }
             Some(outcome) => outcome,
         }

@@ -1,5 +1,5 @@
 use std::fmt::Debug;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tracing::instrument::WithSubscriber;
 use tracing::{Event, Metadata, field::Field, span};
@@ -92,14 +92,24 @@ async fn a_change_that_got_no_answer_is_uncertain_unless_a_retry_gives_a_result(
     let error = run_and_cancel(&tools.protect(&[], &[Arc::new(waiting)]).unwrap()).await;
     assert!(error.is_err_and(|error| error.is_cancelled() && error.is_uncertain()));
 
+    let (tools, _) = noting(Unsafe, unanswered);
+    assert!(run(&tools).await.unwrap_err().is_uncertain());
+
     let (tools, _) = noting(Idempotent, |context| {
-        static IS_FIRST: AtomicBool = AtomicBool::new(true);
-        match IS_FIRST.swap(false, Ordering::SeqCst) {
-            true => unanswered(context),
-            false => done(context),
+        static ATTEMPTS: AtomicUsize = AtomicUsize::new(0);
+        match ATTEMPTS.fetch_add(1, Ordering::SeqCst) {
+            1 => Ok(ToolResult::text("Done.")),
+            3 => Ok(ToolResult::problem("Not called.")),
+            _ => unanswered(context),
         }
     });
-    run(&tools.protect(&[], &[retry()]).unwrap()).await.unwrap();
+    let tools = tools.protect(&[], &[retry()]).unwrap();
+    for expected in [
+        "Done.",
+        "Not called.\nAn earlier attempt got no answer, and may have taken effect.",
+    ] {
+        assert_eq!(run(&tools).await.unwrap().content(), expected);
+    }
 }
 
 #[tokio::test(start_paused = true)]
