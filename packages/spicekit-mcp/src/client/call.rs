@@ -69,11 +69,13 @@ impl RemoteTool {
     async fn session(&self) -> Option<(Arc<Session>, OwnedSemaphorePermit)> {
         // The supervisor hears of a closed connection only once the process has been seen out.
         for _ in 0..100 {
-            let session = self.member.session.get().await.ok()?;
-            if let Ok(place) = session.calls.clone().acquire_owned().await
-                && !session.peer.is_transport_closed()
-            {
-                return Some((session, place));
+            let calls = self.member.session.get().await.ok()?.calls.clone();
+            if let Ok(place) = calls.clone().acquire_owned().await {
+                // The tools may have been listed again during the wait.
+                let session = self.member.session.get().await.ok()?;
+                if Arc::ptr_eq(&session.calls, &calls) && !session.peer.is_transport_closed() {
+                    return Some((session, place));
+                }
             }
             sleep(Duration::from_millis(50)).await;
         }

@@ -153,28 +153,37 @@ impl Connection {
         Ok(())
     }
 
-    /// A failure ends the connection, so it waits until no call would lose its answer by that.
+    /// A failure ends the connection, so it waits until no call would lose its answer by that. New
+    /// calls wait meanwhile, and a listing that succeeds lets them go on.
     async fn list_again(
         &self,
         peer: &Peer<RoleClient>,
         calls: &Semaphore,
     ) -> Result<Listing, Cause> {
-        let mut has_warned = false;
-        loop {
+        let fetch = async || {
             let fetching = timeout(self.entry.call_timeout, Listing::fetch(peer, &self.entry));
-            let fault = match fetching.await {
-                Ok(Ok(listing)) => return Ok(listing),
-                Ok(Err(fault)) => fault,
-                Err(_) => "did not list its tools in time".into(),
-            };
-            if let Ok(_all) = calls.try_acquire_many(MOST_CALLS) {
-                calls.close();
-                return Err(fault);
+            fetching
+                .await
+                .map_err(|_| "did not list its tools in time")?
+        };
+        let fault = match fetch().await {
+            Ok(listing) => return Ok(listing),
+            Err(fault) => fault,
+        };
+        let recovery = async {
+            tracing::warn!(server = ?self.entry.name, %fault, "an MCP server's tools cannot be listed");
+            loop {
+                sleep(RELISTING_PAUSE).await;
+                if let Ok(listing) = fetch().await {
+                    return listing;
+                }
             }
-            if !std::mem::replace(&mut has_warned, true) {
-                tracing::warn!(server = ?self.entry.name, %fault, "an MCP server's tools cannot be listed");
-            }
-            sleep(RELISTING_PAUSE).await;
+        };
+        tokio::select! {
+            biased;
+            _all = calls.acquire_many(MOST_CALLS) => calls.close(),
+            listing = recovery => return Ok(listing),
         }
+        Err(fault)
     }
 }
