@@ -1,14 +1,21 @@
 //! The connection, the format's version, and the transaction that every write goes through.
 
 use std::{
+    io,
     ops::{Deref, DerefMut},
     time::Duration,
 };
 
 use spicekit::{Cleanup, Secret, agent::JournalError};
 use spicekit_sql::PoolLimits;
-use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Executor, Transaction};
-use tokio::sync::{Mutex, MutexGuard};
+use sqlx::{
+    Any, AnyConnection, AnyPool, AssertSqlSafe, Connection, Executor, Transaction,
+    any::AnyPoolOptions,
+};
+use tokio::{
+    sync::{Mutex, MutexGuard},
+    time::timeout,
+};
 
 use crate::{OpenError, error::Fault};
 
@@ -17,6 +24,7 @@ pub const FORMAT_VERSION: u32 = 1;
 
 const SCHEMA: &str = include_str!("schema.sql");
 const PATIENCE: Duration = Duration::from_secs(30);
+const PING_PATIENCE: Duration = Duration::from_secs(5);
 
 /// What is deleted or replaced is overwritten, not left in the file's free pages.
 const SQLITE_BEGIN: &str = "PRAGMA secure_delete = ON; BEGIN IMMEDIATE";
@@ -43,12 +51,28 @@ pub(crate) struct Write<'a> {
     turn: Option<MutexGuard<'a, ()>>,
 }
 
+/// A pool for the server of `like`. sqlx tests a connection that it gets back, and would wait for
+/// ever on a silent one, which would keep its place in the pool.
+pub(crate) fn closing_silent_connections(options: AnyPoolOptions, like: &AnyPool) -> AnyPool {
+    let options = options.after_release(|connection, _| {
+        Box::pin(async {
+            let answer = timeout(PING_PATIENCE, connection.ping()).await;
+            answer.map_err(io::Error::from)?.map(|()| true)
+        })
+    });
+    options.connect_lazy_with((*like.connect_options()).clone())
+}
+
 impl Database {
     pub(crate) async fn open(url: &Secret<String>) -> Result<Self, OpenError> {
         let mut limits = PoolLimits::default();
         limits.acquire_timeout = PATIENCE;
         // Closing the pool is all that its cleanup does for a lasting database.
         let (pool, _): (AnyPool, Cleanup) = spicekit_sql::connect(url, limits).await?;
+        let pool = match pool.connect_options().database_url.scheme() {
+            "sqlite" => pool,
+            _ => closing_silent_connections(pool.options().clone(), &pool),
+        };
         let mut database = Self {
             pool,
             file: None,

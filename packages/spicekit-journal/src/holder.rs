@@ -23,7 +23,7 @@ use uuid::Uuid;
 
 use crate::{
     contact::Contact,
-    database::{Database, Write},
+    database::{Database, Write, closing_silent_connections},
     error::Fault,
     rows::{RunRow, integer},
 };
@@ -66,8 +66,10 @@ impl Holder {
                 folder: format!("{file}-holders").into(),
             },
             None => Evidence::Heartbeats {
-                pool: (AnyPoolOptions::new().max_connections(1))
-                    .connect_lazy_with((*database.pool.connect_options()).clone()),
+                pool: closing_silent_connections(
+                    AnyPoolOptions::new().max_connections(1),
+                    &database.pool,
+                ),
                 timeout,
                 contact: Contact::new(timeout),
             },
@@ -86,10 +88,26 @@ impl Holder {
         &self,
         work: impl Future<Output = Result<T, Fault>>,
     ) -> Result<T, Fault> {
+        self.within(PATIENCE, work).await
+    }
+
+    /// A later limit, for work whose caller has given up. Its own steps meet theirs first.
+    pub(crate) async fn in_the_end<T>(
+        &self,
+        work: impl Future<Output = Result<T, Fault>>,
+    ) -> Result<T, Fault> {
+        self.within(3 * PATIENCE, work).await
+    }
+
+    async fn within<T>(
+        &self,
+        timeouts: u32,
+        work: impl Future<Output = Result<T, Fault>>,
+    ) -> Result<T, Fault> {
         let Evidence::Heartbeats { timeout, .. } = self.evidence else {
             return work.await;
         };
-        let limit = timeout * PATIENCE;
+        let limit = timeout * timeouts;
         let late = |_| Fault::store(format!("the database gave no answer in {limit:?}"));
         tokio::time::timeout(limit, work).await.map_err(late)?
     }

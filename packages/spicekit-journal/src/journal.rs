@@ -33,7 +33,8 @@ impl SqlJournal {
             let store = Arc::clone(&self.store);
             let operation = operation(Arc::clone(&store));
             let task = tokio::spawn(async move {
-                let result = operation.await.map_err(|fault| fault.0);
+                let result = store.holder.in_the_end(operation).await;
+                let result = result.map_err(|fault| fault.0);
                 // What looks like damage may be the work of a newer replica.
                 if matches!(result, Err(JournalError::Corrupt { .. }))
                     && let Err(Fault(newer @ JournalError::NewerFormat { .. })) =
@@ -109,10 +110,14 @@ impl Journal for SqlJournal {
     }
 
     fn release(&self, run: RunId) -> JournalFuture<'_, ()> {
-        let release = self
-            .perform(move |store| async move { store.holder.release(&store.database, run).await });
-        // One that is late still takes effect, and the caller must not repeat it.
-        Box::pin(async { release.await.or(Ok(())) })
+        Box::pin(async move {
+            let store = Arc::clone(&self.store);
+            let task =
+                tokio::spawn(async move { store.holder.release(&store.database, run).await });
+            // One that is late still takes effect, and the caller must not repeat it.
+            let ended = async { task.await.unwrap_or(Ok(())) };
+            self.store.holder.in_time(ended).await.or(Ok(()))
+        })
     }
 
     fn unclaimed<'a>(&'a self, agent: &'a str) -> JournalFuture<'a, Vec<RunId>> {

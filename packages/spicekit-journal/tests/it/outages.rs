@@ -98,6 +98,8 @@ async fn unheard_claims(how: Break) {
         let claimant = unanswered_after(&place, "AND holder <> $1", how).await;
         claimant.claim(run).await.unwrap_err();
         assert_eq!(eventually(released).await, run);
+        // This waits until the pool has every connection back.
+        claimant.close().await.unwrap();
     })
     .await;
     place.remove().await;
