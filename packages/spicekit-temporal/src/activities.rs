@@ -3,7 +3,13 @@
 //! An error of the model or of a tool is an activity's result, as it would be a record in one
 //! process. An activity fails only if it could not do its work, so Temporal repeats nothing else.
 
-use std::{ops::ControlFlow, panic::AssertUnwindSafe, pin::pin, sync::Arc, time::SystemTime};
+use std::{
+    ops::ControlFlow,
+    panic::AssertUnwindSafe,
+    pin::pin,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use futures::FutureExt;
 use spicekit::{
@@ -24,9 +30,29 @@ use crate::{
     workflow::AgentWorkflow,
 };
 
+/// How long a worker that is stopping waits for a workflow's answer.
+const PARTING_PATIENCE: Duration = Duration::from_secs(2);
+
 pub(crate) struct Activities {
     pub(crate) steps: AgentSteps,
     pub(crate) queue: Queue,
+    pub(crate) stop: CancellationToken,
+}
+
+/// A workflow answers only through a worker, and the one that is stopping may be the last.
+async fn unless_stopped<T>(
+    stop: &CancellationToken,
+    question: impl Future<Output = T>,
+) -> Result<T, TemporalError> {
+    let parting = async {
+        stop.cancelled().await;
+        tokio::time::sleep(PARTING_PATIENCE).await;
+    };
+    tokio::select! {
+        biased;
+        answer = question => Ok(answer),
+        () = parting => Err(TemporalError::service("the worker is stopping")),
+    }
 }
 
 #[activities]
@@ -64,7 +90,9 @@ impl Activities {
         run: RunId,
     ) -> Result<Stepped, ActivityError> {
         let adopting = async {
-            let state = self.queue.read(run).await?.state;
+            let state = unless_stopped(&self.stop, self.queue.read(run))
+                .await??
+                .state;
             Ok(self
                 .equip(&state)
                 .await?
@@ -135,7 +163,7 @@ impl Activities {
         run: RunId,
         token: &CancellationToken,
     ) -> Result<Stepped, TemporalError> {
-        let state = self.queue.state(run).await?;
+        let state = unless_stopped(&self.stop, self.queue.state(run)).await??;
         let tools = match self.equip(&state).await? {
             ControlFlow::Continue(tools) => tools,
             ControlFlow::Break(stepped) => return Ok(stepped),
@@ -187,7 +215,11 @@ impl Activities {
             .with_idempotency_key(header.id.idempotency_key(intent.position));
         if needs_intent {
             let handle = self.queue.handle(header.id).await?;
-            context = context.with_reporter(Arc::new(IntentReporter { handle, intent }));
+            context = context.with_reporter(Arc::new(IntentReporter {
+                handle,
+                intent,
+                stop: self.stop.clone(),
+            }));
         }
         let context = approvals
             .into_iter()
@@ -226,6 +258,7 @@ impl Activities {
 struct IntentReporter {
     handle: Handle,
     intent: Intent,
+    stop: CancellationToken,
 }
 
 impl Reporter for IntentReporter {
@@ -236,7 +269,7 @@ impl Reporter for IntentReporter {
                 self.intent,
                 Default::default(),
             );
-            match asked.await? {
+            match unless_stopped(&self.stop, asked).await?? {
                 true => Ok(()),
                 false => Err("the workflow has given this activity up".into()),
             }

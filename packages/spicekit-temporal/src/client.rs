@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     TemporalError,
     queue::{Follower, Handle, Queue, run_ids},
-    wire::{OWNER, Reply, ReplyContent, Start, fits, too_large},
+    wire::{CONVERSATION, OWNER, Reply, ReplyContent, Start, fits, too_large},
     worker,
     workflow::AgentWorkflow,
 };
@@ -73,6 +73,7 @@ impl<C: Serialize + DeserializeOwned + Send + Sync + 'static> TemporalAgent<C> {
         }
         let (id, mut memo) = (header.id, MemoValues::new());
         memo.insert(OWNER, header.owner.clone());
+        memo.insert(CONVERSATION, conversation);
         let options = WorkflowStartOptions::new(&*self.queue.name, self.queue.workflow_id(id))
             .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate)
             .memo(memo);
@@ -266,8 +267,7 @@ impl TemporalRun {
                 return Err(TemporalError::Refused(refusal));
             }
         }
-        let mut ledger = follower.ledger.ok_or(RunErrorKind::NotFound)?;
-        ledger.close();
+        let ledger = follower.ledger.ok_or(RunErrorKind::NotFound)?;
         let failure = match ledger.state.ending() {
             Some(Ending::Failure(failure)) => *failure,
             _ => Failure::Aborted,

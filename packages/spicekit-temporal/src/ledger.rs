@@ -43,7 +43,11 @@ impl Ledger {
 
     /// Ends the copy of a run whose workflow has closed, if that could not record an end.
     pub(crate) fn close(&mut self) {
-        if self.append(self.state.failed(Failure::Aborted)).is_ok() {
+        self.close_with(&mut drop);
+    }
+
+    pub(crate) fn close_with(&mut self, sink: &mut dyn FnMut(RunEvent)) {
+        if (self.append_with(self.state.failed(Failure::Aborted), sink)).is_ok() {
             self.cause = Some("its workflow was terminated".to_owned());
         }
     }

@@ -17,7 +17,7 @@ use uuid::Uuid;
 use crate::{
     Temporal, TemporalError,
     ledger::Ledger,
-    wire::{OWNER, WAITING},
+    wire::{CONVERSATION, OWNER, WAITING},
     workflow::AgentWorkflow,
 };
 
@@ -65,6 +65,15 @@ impl Queue {
         owner: &Owner,
         run: RunId,
     ) -> Result<Option<bool>, TemporalError> {
+        Ok(self.describe(owner, run).await?.map(|(_, is_open)| is_open))
+    }
+
+    /// The conversation of an owner's run, and whether the run is open.
+    async fn describe(
+        &self,
+        owner: &Owner,
+        run: RunId,
+    ) -> Result<Option<(ConversationId, bool)>, TemporalError> {
         let described = match self.handle(run).await?.describe(Default::default()).await {
             Err(WorkflowInteractionError::NotFound(_)) => return Ok(None),
             described => described.map_err(TemporalError::service)?,
@@ -74,7 +83,9 @@ impl Queue {
             .get(OWNER)
             .map_err(TemporalError::service)?;
         let is_open = described.status() == WorkflowExecutionStatus::Running;
-        Ok((recorded.as_ref() == Some(owner)).then_some(is_open))
+        let conversation: Option<ConversationId> =
+            (described.memo().get(CONVERSATION)).map_err(TemporalError::service)?;
+        Ok(conversation.zip((recorded.as_ref() == Some(owner)).then_some(is_open)))
     }
 
     pub(crate) async fn check_owner(&self, owner: &Owner, run: RunId) -> Result<(), TemporalError> {
@@ -90,9 +101,10 @@ impl Queue {
     ) -> Result<(RunId, bool), TemporalError> {
         let mut last = None;
         for run in run_ids(conversation) {
-            match self.is_open(owner, run).await? {
-                Some(is_open) => last = Some((run, is_open)),
-                None => break,
+            match self.describe(owner, run).await? {
+                // The id of a later run has the same form, and is no conversation's.
+                Some((own, is_open)) if own == conversation => last = Some((run, is_open)),
+                _ => break,
             }
         }
         last.ok_or(RunErrorKind::NotFound.into())
@@ -220,20 +232,20 @@ impl Follower {
         }
     }
 
-    /// Waits for a change and gives its events, or `None` once the workflow has closed.
+    /// Waits for a change and gives its events, or `None` once the run has ended.
     pub(crate) async fn advance(&mut self) -> Result<Option<Vec<RunEvent>>, TemporalError> {
         let has_ended = (self.ledger.as_ref()).is_some_and(|it| it.state.ending().is_some());
-        if has_ended
-            || (self
-                .changes
-                .try_next()
-                .await
-                .map_err(TemporalError::service)?)
-            .is_none()
-        {
+        if has_ended {
             return Ok(None);
         }
         let mut events = Vec::new();
+        let change = self.changes.try_next().await;
+        if change.map_err(TemporalError::service)?.is_none() {
+            if let Some(ledger) = &mut self.ledger {
+                ledger.close_with(&mut |event| events.push(event));
+            }
+            return Ok((!events.is_empty()).then_some(events));
+        }
         self.ledger = Some(catch_up(&self.handle, self.ledger.take(), &mut events).await?);
         Ok(Some(events))
     }

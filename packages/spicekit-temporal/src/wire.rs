@@ -10,6 +10,8 @@ use spicekit::agent::{
 
 /// The memo that holds a run's owner.
 pub(crate) const OWNER: &str = "owner";
+/// The memo that holds a run's conversation.
+pub(crate) const CONVERSATION: &str = "conversation";
 /// The memo that says whether a run waits for a person.
 pub(crate) const WAITING: &str = "waiting";
 

@@ -47,7 +47,11 @@ async fn poll(
     let options = WorkerOptions::new(&*queue.name)
         .sticky_queue_schedule_to_start_timeout(STICKY_TIMEOUT)
         .max_heartbeat_throttle_interval(queue.temporal.patience.pulse())
-        .register_activities(Activities { steps, queue })
+        .register_activities(Activities {
+            steps,
+            queue,
+            stop: stop.clone(),
+        })
         .register_workflow::<AgentWorkflow>()?
         .build();
     let mut worker = Worker::new(&runtime, client, options)?;

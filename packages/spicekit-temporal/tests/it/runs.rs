@@ -1,14 +1,18 @@
 //! Runs whose workers live.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering::SeqCst},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    },
+    time::Duration,
 };
 
 use futures::StreamExt;
 use serde_json::json;
 use spicekit::agent::*;
 use spicekit_temporal::{Temporal, TemporalError, temporalio_client::UntypedWorkflow};
+use tokio_util::sync::CancellationToken;
 
 use crate::cluster::*;
 
@@ -80,7 +84,11 @@ async fn a_conversation_goes_on_one_run_at_a_time() {
 
     let worker = Worker::of(&agent);
     assert_eq!(soon(first.wait()).await.unwrap().text(), "1");
-    assert_eq!(soon(agent.run(next())).await.unwrap().text(), "3");
+    let second = agent.start(next()).await.unwrap();
+    assert_eq!(soon(second.wait()).await.unwrap().text(), "3");
+    let mistaken = request("More.").in_conversation(second.id().to_string().parse().unwrap());
+    let refusal = agent.start(mistaken).await.unwrap_err();
+    assert_eq!(refusal.kind(), Some(RunErrorKind::NotFound));
     assert_eq!(soon(agent.run(next())).await.unwrap().text(), "5");
     assert_eq!(
         agent
@@ -216,4 +224,72 @@ async fn a_history_longer_than_one_payload_is_stored_once() {
         .history_size_bytes as usize;
     assert_eq!(stored / SIZE, 4);
     worker.stop().await;
+}
+
+#[tokio::test]
+#[ignore = "needs Temporal"]
+async fn the_events_of_a_terminated_run_come_to_an_end() {
+    let settings = server();
+    let clerk = caller_of(tool(ReplaySafety::Unsafe, |_| async { unreachable!() }));
+    let agent = on_temporal(&settings, clerk.permissions(Permissions::default()));
+    let worker = Worker::of(&agent);
+    let run = agent.start(request("Act.")).await.unwrap();
+    let mut seen = run.events().map(|event| event.unwrap().kind).boxed();
+    while !matches!(
+        soon(seen.next()).await.unwrap(),
+        EventKind::InteractionStarted { .. }
+    ) {}
+
+    let temporal = Temporal::new(&settings).unwrap();
+    let id = format!("{}.clerk/{}", settings.task_queue_prefix, run.id());
+    let workflow = (temporal.client().await.unwrap()).get_workflow_handle::<UntypedWorkflow>(id);
+    workflow.terminate(Default::default()).await.unwrap();
+    let rest: Vec<_> = soon(seen.collect()).await;
+    assert!(
+        matches!(rest.last(), Some(EventKind::RunEnded { .. })),
+        "{rest:?}"
+    );
+    worker.stop().await;
+}
+
+/// Holds calls until it is opened.
+struct Gate {
+    checks: AtomicUsize,
+    open: CancellationToken,
+}
+
+impl Guard for Gate {
+    fn check<'a>(
+        &'a self,
+        _: &'a ToolDefinition,
+        _: &'a ToolCall,
+        _: &'a ToolContext,
+    ) -> BoxFuture<'a, Verdict> {
+        self.checks.fetch_add(1, SeqCst);
+        Box::pin(async {
+            self.open.cancelled().await;
+            Verdict::Allow
+        })
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Temporal"]
+async fn the_last_worker_stops_though_a_call_has_yet_to_record_its_intent() {
+    let gate = Arc::new(Gate {
+        checks: AtomicUsize::new(0),
+        open: CancellationToken::new(),
+    });
+    let pay = tool(ReplaySafety::Unsafe, |_| async {
+        Ok(ToolResult::text("paid"))
+    });
+    let agent = on_temporal(&server(), caller_of(pay).guard(gate.clone()));
+    let worker = Worker::of(&agent);
+    let run = agent.start(request("Act.")).await.unwrap();
+    eventually(async || (gate.checks.load(SeqCst) == 1).then_some(())).await;
+    tokio::join!(worker.stop(), async {
+        tokio::time::sleep(Duration::from_secs(3)).await;
+        gate.open.cancel();
+    });
+    run.cancel().await.unwrap();
 }
