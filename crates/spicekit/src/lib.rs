@@ -44,7 +44,7 @@ pub use annotations::{model_provider, stage, tool};
 #[cfg(feature = "agent")]
 pub use spicekit_agent as agent;
 pub use spicekit_core::*;
-pub use spicekit_macros::{inert, provider};
+pub use spicekit_macros::{accept, inert, provider};
 pub use spicekit_sdk as sdk;
 pub use spicekit_stack as stack;
 #[cfg(feature = "web")]

@@ -198,9 +198,11 @@ fn add(
     for expr in written {
         let here = site.with(expr.span);
         let value = convert(&here, parameter, expr)?;
-        if let Some(first) = entries
-            .iter()
-            .find(|entry| site.with(entry.span).text() == here.text())
+        // A list of names is a set, and one of numbers a sequence.
+        if !matches!(parameter.kind, ValueKind::Integer | ValueKind::Duration)
+            && let Some(first) = entries
+                .iter()
+                .find(|entry| site.with(entry.span).text() == here.text())
         {
             let diagnostic = INVALID.error(&here, format!("`{}` lists this twice", parameter.name));
             return Err(diagnostic

@@ -63,7 +63,10 @@ pub(super) fn fill(template: &Template, arguments: &Values, site: &Site) -> Valu
             values.0.insert(field.name.to_owned(), entries.clone());
         }
     }
-    for field in &template.fields {
+    // A fixed value is a default: what the user wrote for a single field stands.
+    let (written, defaults): (Vec<_>, Vec<_>) =
+        (template.fields.iter()).partition(|field| matches!(field.value, Source::Argument(_)));
+    for field in written.into_iter().chain(defaults) {
         let fixed = |value| {
             vec![Entry {
                 value,
@@ -82,7 +85,6 @@ pub(super) fn fill(template: &Template, arguments: &Values, site: &Site) -> Valu
             .iter()
             .any(|known| known.name == field.name && known.many);
         let slot = values.0.entry(field.name.clone()).or_default();
-        // A fixed value is a default: what the user wrote for a single field stands.
         if many || slot.is_empty() {
             slot.extend(entries);
         }

@@ -91,6 +91,13 @@ pub(super) fn bind(
             Written::List(elements) if declared.many => (elements.as_slice(), true),
             single => (std::slice::from_ref(single), false),
         };
+        if elements.is_empty() && declared.required {
+            faults.push(invalid(
+                Part::Value(position, index).of(install),
+                format!("`{}` needs at least one value", declared.name),
+                format!("write `{}`", usage(declared)),
+            ));
+        }
         for element in elements {
             match convert(declared, element, Part::Value(position, index).of(install)) {
                 Ok(value) => values.push((index, value)),

@@ -125,15 +125,15 @@ pub(super) fn find(
                 let omissions = model.omissions.iter();
                 omissions.filter(|left| left.name == entry.name && is_own(&left.provenance))
             };
-            // What a default backed off for takes its place.
+            // What a default backed off for takes its place, even if the default stays to be wrapped.
             let replacements = omissions().filter_map(|left| match &left.reason {
                 Reason::Replaced(rival) | Reason::Yielded(rival) => beans().find(|(_, bean)| {
                     bean.name == rival.name && bean.declaration.site.locate() == rival.site.locate()
                 }),
                 _ => None,
             });
-            let found = own()
-                .chain(replacements)
+            let found = replacements
+                .chain(own())
                 .find_map(|(id, _)| entry.offer(model, id));
             match (found, install.manifest) {
                 (Some(offer), _) if entry.is_resource => {
