@@ -164,7 +164,11 @@ impl Catalog<'_> {
         };
         if declared.style != FieldStyle::Named {
             // A newtype takes whatever its field does.
-            return (declared.fields.len() > 1).then_some(Takes::Count(declared.fields.len()));
+            let read = declared.fields.iter().filter(|field| {
+                !has(&field.attributes, "skip") && !has(&field.attributes, "skip_deserializing")
+            });
+            let count = read.count();
+            return (count > 1).then_some(Takes::Count(count));
         }
         let style = serde_option(&item.attributes, "rename_all");
         let mut required = Vec::new();

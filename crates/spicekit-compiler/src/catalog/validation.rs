@@ -17,6 +17,7 @@ pub(super) const UNVALIDATED: Code = Code {
 };
 
 const WITH_PAYLOAD: [&str; 4] = ["Path", "Query", "Json", "Form"];
+const COLLECTION_CRATES: [&str; 3] = ["hashbrown", "indexmap", "smallvec"];
 /// The standard library's types that garde validates if it does their first argument.
 const CONTAINERS: [&str; 11] = [
     "Arc",
@@ -69,7 +70,7 @@ impl Catalog<'_> {
             } else {
                 return None;
             };
-            let ruled = program.display(&ruled);
+            let ruled = program.display(ruled);
             let message = format!("{culprit} does not check the rules of `{ruled}`");
             Some(UNVALIDATED.warning(site, message).help(help))
         });
@@ -83,20 +84,31 @@ impl Catalog<'_> {
         }
     }
 
-    /// The outermost part of a type that derives garde's `Validate`.
-    fn first_with_rules(&self, ty: &Type) -> Option<Type> {
+    /// The type itself, or what it holds as a collection, if that derives garde's `Validate`. Any
+    /// other generic type may hold no value of its argument, as with `Id<User>`.
+    fn first_with_rules<'t>(&self, ty: &'t Type) -> Option<&'t Type> {
         let program = self.context.program;
-        let has_rules = |part: &Type| {
-            let (item, derive) = self.derived(part, "Validate")?;
+        if let Some((item, derive)) = self.derived(ty, "Validate") {
             let owner = program
                 .resolve_macro(program.module_of(item), derive)?
                 .krate;
             let is_gardes = program.graph().get(owner).package.name.starts_with("garde");
-            is_gardes.then(|| part.clone())
+            return is_gardes.then_some(ty);
+        }
+        let parts = match ty {
+            Type::Tuple(parts) => parts,
+            Type::Slice(element) | Type::Array { element, .. } => std::slice::from_ref(&**element),
+            Type::Named {
+                definition,
+                arguments,
+            } => match definition.package() {
+                Some(package) if COLLECTION_CRATES.contains(&package.name.as_str()) => &**arguments,
+                None if definition.name() != "PhantomData" => arguments,
+                _ => return None,
+            },
+            _ => return None,
         };
-        let mut found = None;
-        ty.walk(&mut |part| found = found.take().or_else(|| has_rules(part)));
-        found
+        parts.iter().find_map(|part| self.first_with_rules(part))
     }
 
     /// Whether a type is sure to have no `Validate`.

@@ -31,11 +31,9 @@ pub(super) fn check(context: &Context<'_>, types: &[NamedType], input: &Input) {
         seen.push(member);
         if member.is_flattened {
             pending.extend(members(types, &member.shape).iter().rev());
-        } else if let (true, Some(name)) =
-            (refuses_text(types, &member.shape), member.names.first())
-        {
+        } else if refuses_text(types, &member.shape) {
             let site = context.site(input.at.item, input.at.span);
-            let message = format!("`{name}` is in a flattened struct, where serde reads only text");
+            let message = "a flattened struct here has a field that cannot be read from text";
             let help = "write the struct's fields out, or take it as a second `Query`";
             return context.report(FLATTENED.warning(&site, message).help(help));
         }

@@ -8,6 +8,7 @@ use std::{
 };
 
 use expect_test::expect_file;
+use spicekit_compiler::Request;
 use spicekit_compiler::codes;
 
 use crate::harness::{findings, project::Project};
@@ -92,4 +93,20 @@ fn each_diagnostic_says_what_to_do_next() {
     let mut silent = recorded_diagnostics();
     silent.retain(|(_, block)| !block.lines().any(advises));
     assert_eq!(silent, []);
+}
+
+#[test]
+fn verifying_finds_what_generating_does() {
+    for fixture in files("txt") {
+        let project = load(&fixture);
+        let [verified, generated] = [false, true].map(|plan| {
+            let request = Request {
+                plan,
+                ..Request::default()
+            };
+            let analysis = project.answer(&project.fixture.selections[0], &request);
+            analysis.unwrap().diagnostics
+        });
+        assert_eq!(verified, generated, "{}", fixture.display());
+    }
 }

@@ -113,8 +113,9 @@ impl Program {
         on_parser_thread(|| reader.parse(&source).map_err(|error| error.to_string()))
     }
 
-    /// As [`Program::serde_type`], but right only about which types and functions the derive uses.
-    /// It is faster, since attributes that merely name or arrange things cause no parsing.
+    /// As [`Program::serde_type`], but right only about which types and functions the derive uses,
+    /// and what it flattens. It is faster, since attributes that merely name or arrange things
+    /// cause no parsing.
     pub fn serde_type_uses(&self, item: ItemId, derived: SerdeTrait) -> Result<SerdeType, String> {
         without_attributes(self.item(item), ARRANGING)
             .map_or_else(|| self.serde_type(item, derived), Ok)
@@ -127,7 +128,6 @@ const ARRANGING: &[&str] = &[
     "content",
     "default",
     "deny_unknown_fields",
-    "flatten",
     "rename",
     "rename_all",
     "rename_all_fields",
