@@ -18,14 +18,19 @@ pub(super) const CONFLICT: Code = Code {
 impl Catalog<'_> {
     pub(super) fn check_path(&self, path: &str, site: &Site) -> Option<()> {
         let invalid = |message: &str| PATH.error(site, message);
+        // A path that a descriptor or a handler supplies has the whole annotation as its site.
+        let is_literal =
+            site.text().trim_start_matches('r').trim_matches('#') == format!("\"{path}\"");
+        let mendable = |message: &str, title: &str, mended: String| match is_literal {
+            true => invalid(message).safe_fix(title, site, format!("{mended:?}")),
+            false => invalid(message).help(format!(
+                "the annotation gives the path {path:?}, which should be {mended:?}"
+            )),
+        };
         let old_style = |segment: &str| segment.starts_with([':', '*']);
         self.context
             .reject(if !path.is_empty() && !path.starts_with('/') {
-                invalid("a path starts with `/`").safe_fix(
-                    "add it",
-                    site,
-                    format!("{:?}", format!("/{path}")),
-                )
+                mendable("a path starts with `/`", "add it", format!("/{path}"))
             } else if path.split('/').any(old_style) {
                 let segments = path.split('/').map(|segment| match old_style(segment) {
                     true if segment == "*" => "{*rest}".to_owned(),
@@ -33,10 +38,10 @@ impl Catalog<'_> {
                     false => segment.to_owned(),
                 });
                 let mended = segments.collect::<Vec<_>>().join("/");
-                invalid("a path's parameters are written in braces").safe_fix(
+                mendable(
+                    "a path's parameters are written in braces",
                     "write them so",
-                    site,
-                    format!("{mended:?}"),
+                    mended,
                 )
             } else if path
                 .contains(|letter: char| !letter.is_ascii_graphic() || matches!(letter, '?' | '#'))

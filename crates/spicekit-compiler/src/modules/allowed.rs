@@ -85,7 +85,9 @@ fn resolve(
             .help("call `spicekit::module!` in it, or remove the entry: code in no module is open to all"),
         (None, _) => {
             let fault = ALLOWED.error(site, format!("`{path}` names no module or interface"));
-            if let Some(meant) = meant_by_id(context, ownership, root, path) {
+            // An entry that a descriptor or a handler supplies has the whole call as its site.
+            let is_written = ownership.marker(root).is_some_and(|marker| marker.site.span != site.span);
+            if is_written && let Some(meant) = meant_by_id(context, ownership, root, path) {
                 return context.reject(fault.suggest(format!("write `{meant}`"), site, meant));
             }
             let fault = fault.help("write the path of a root or an interface as in a `use`, such as `crate::inventory`");
@@ -96,7 +98,7 @@ fn resolve(
             let interfaces = parent.into_iter().flat_map(|parent| ownership.interfaces_of(parent));
             let names = siblings.chain(interfaces.map(|(name, ..)| name));
             match phrases::nearest(&last.text, names) {
-                Some(name) if last.span.end == site.span.end && name != last.text => {
+                Some(name) if is_written && last.span.end == site.span.end && name != last.text => {
                     let name = name.replace('-', "_");
                     fault.suggest(format!("write `{name}`"), &site.with(last.span), name)
                 }
