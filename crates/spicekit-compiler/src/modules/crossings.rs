@@ -58,13 +58,20 @@ pub(super) fn find(
     references.into_iter().filter_map(crossing).collect()
 }
 
-/// What another module re-exports is that module's own API, unless it is an API by itself.
+/// What another module re-exports is that module's own API, unless it is an API by itself or a
+/// third module's inside, which only its owner can open.
 fn relied_on(ownership: &Ownership<'_>, user: ModuleId, reference: &Reference) -> ModuleId {
-    let is_foreign = |&module: &ModuleId| ownership.owner(module).is_some_and(|root| root != user);
-    match reference.importers.iter().copied().find(is_foreign) {
-        Some(importer) if !(ownership.is_api(importer) && ownership.is_api(reference.to)) => {
-            importer
-        }
-        _ => reference.to,
+    let foreign_owner = |module| ownership.owner(module).filter(|&root| root != user);
+    let mut importers = reference.importers.iter().copied();
+    let Some(first) = importers.clone().find(|&it| foreign_owner(it).is_some()) else {
+        return reference.to;
+    };
+    match foreign_owner(reference.to) {
+        _ if !ownership.is_api(first) => first,
+        _ if ownership.is_api(reference.to) => reference.to,
+        Some(owner) => importers
+            .find(|&importer| ownership.owner(importer) == Some(owner))
+            .unwrap_or(reference.to),
+        None => first,
     }
 }
