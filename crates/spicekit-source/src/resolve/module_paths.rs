@@ -72,7 +72,7 @@ impl<'a> LocalScopes<'a> {
                     names.insert((path.block, binding.as_str()), Some(path));
                 }
                 Role::Glob => globs.entry(path.block).or_default().push(path),
-                Role::Mention => {}
+                Role::Mention | Role::Call => {}
             }
         }
         for block in blocks {
@@ -150,7 +150,9 @@ impl<'a> LocalScopes<'a> {
             };
             let is_item = index + 1 == path.names.len()
                 && match path.role {
-                    Role::Mention => true,
+                    // A macro may have made the function, and then it cannot be found.
+                    Role::Call => true,
+                    Role::Mention => is_value(),
                     Role::Import { types_only, .. } => !types_only && is_value(),
                     Role::Glob => false,
                 };

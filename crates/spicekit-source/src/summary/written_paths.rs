@@ -43,6 +43,8 @@ pub(crate) struct WrittenPath {
 pub(crate) enum Role {
     /// It stands in a type, an expression, a pattern or an attribute.
     Mention,
+    /// A mention that is called, and so does not end in a module.
+    Call,
     Import {
         binding: SmolStr,
         types_only: bool,
@@ -140,11 +142,14 @@ impl WrittenPaths {
                 span: outline.span(last + 3),
             });
             let start = if global { first - 2 } else { first };
+            let is_called = outline.opens(last + 1, Delimiter::Parenthesis)
+                || outline.is(last + 1, b'!')
+                || outline.is_separator(last + 1);
             self.paths.push(WrittenPath {
                 block,
                 global,
                 names: names.chain(variable).collect(),
-                role: Role::Mention,
+                role: if is_called { Role::Call } else { Role::Mention },
                 span: outline.span(start).to(outline.span(last)),
             });
         }
