@@ -159,6 +159,7 @@ impl<'a> Catalog<'a> {
             name,
             site,
             parameter,
+            is_written: true,
             ty,
             shape,
             access,
@@ -191,6 +192,7 @@ impl<'a> Catalog<'a> {
         Dependency {
             name: None,
             parameter: site.clone(),
+            is_written: false,
             site,
             ty: self.model.beans[bean].ty().clone(),
             shape: Shape::Single,

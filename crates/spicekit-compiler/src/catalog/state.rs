@@ -100,6 +100,7 @@ impl Catalog<'_> {
             name: Some("state".to_owned()),
             ty: self.type_name(target, &site),
             parameter: site.clone(),
+            is_written: false,
             site,
             shape,
             access,

@@ -84,7 +84,9 @@ pub(super) fn report(
             );
         }
         let warning = match rule {
-            Rule::Primary => named_loser(model, dependency, selection, bean),
+            Rule::Primary if dependency.is_written => {
+                named_loser(model, dependency, selection, bean)
+            }
             Rule::Name => qualified_by_name(model, dependency, selection, bean),
             _ => None,
         };
@@ -147,8 +149,8 @@ fn ambiguous(
         // A parameter that is named like one bean's qualifier has made the choice already.
         let is_named = |qualifier: &String| dependency.name.as_ref() == Some(qualifier);
         let own = bean.options.qualifiers.iter().filter(is_own);
-        if let (Some(qualifier), Consumer::Bean(..) | Consumer::Route(_)) =
-            (own.min_by_key(|qualifier| !is_named(qualifier)), consumer)
+        if let Some(qualifier) = own.min_by_key(|qualifier| !is_named(qualifier))
+            && dependency.is_written
             && !dependency.is_installed
         {
             let (title, at) = (
@@ -173,6 +175,8 @@ fn ambiguous(
     diagnostic.help(match primaries {
         _ if dependency.is_installed && has_own => "the package uses only one: merge your beans, give those that are not for it a qualifier, or leave exactly one `primary`",
         _ if dependency.is_installed => "the package uses only one: provide a `primary` bean of your own",
+        _ if !dependency.is_written && !has_own => "provide a `primary` bean of your own",
+        _ if !dependency.is_written => "make exactly one bean `primary`",
         _ if !has_own => "ask for a qualifier, name the parameter after a bean, or provide a `primary` bean of your own",
         0 => "mark one bean `primary`, ask for a qualifier, or name the parameter after a bean",
         _ => "leave `primary` on one bean, ask for a qualifier, or name the parameter after a bean",

@@ -218,6 +218,9 @@ pub struct Dependency {
     /// The whole parameter or field.
     #[serde(skip)]
     pub parameter: Site,
+    /// Whether a parameter or field stands there. A route's state, for one, is only implied.
+    #[serde(skip)]
+    pub is_written: bool,
     /// The bean type that it asks for, without the wrappers.
     pub ty: TypeName,
     /// How many beans it takes.

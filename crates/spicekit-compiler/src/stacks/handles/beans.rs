@@ -202,6 +202,7 @@ impl Builder<'_> {
             name: Some(name.to_owned()),
             site: site.clone(),
             parameter: site.clone(),
+            is_written: false,
             ty: self.model.exposure(offer).ty.clone(),
             shape: Shape::Single,
             access: Access::Shared,
