@@ -11,10 +11,12 @@ pub(crate) struct Postponement {
 
 #[cfg(unix)]
 mod unix {
+    use std::collections::BTreeSet;
+    use std::process::Command;
     use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-    use std::sync::{Arc, LazyLock, Once};
+    use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-    use signal_hook::consts::{SIGINT, SIGTERM};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     use signal_hook::iterator::{Handle, Signals};
     use signal_hook::{flag, low_level::emulate_default_handler};
 
@@ -23,19 +25,33 @@ mod unix {
     // A handler cannot be taken off again, so at other times it does what the default would.
     static IS_IDLE: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(AtomicBool::new(true)));
     static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+    // A handler would undo `nohup`. Safe code cannot ask what is ignored, but a child inherits it.
+    static IGNORES_HANGUP: LazyLock<bool> = LazyLock::new(|| {
+        let probe = Command::new("sh").args(["-c", "kill -HUP $$"]).output();
+        probe.is_ok_and(|probe| probe.status.success())
+    });
 
     impl Postponement {
         pub(crate) fn begin() -> io::Result<Self> {
-            static REGISTRATION: Once = Once::new();
-            let mut registration = Ok(());
-            REGISTRATION.call_once(|| {
-                registration = [SIGINT, SIGTERM].into_iter().try_for_each(|signal| {
-                    flag::register_conditional_default(signal, Arc::clone(&IS_IDLE))?;
-                    flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize).map(drop)
-                });
-            });
-            registration?;
-            let signals = Signals::new([SIGINT, SIGTERM])?;
+            Self::of(&[SIGINT, SIGTERM])
+        }
+
+        /// Also postpones `SIGQUIT` and `SIGHUP`, for a child that would miss the terminal's.
+        pub(crate) fn begin_for_process_group() -> io::Result<Self> {
+            match *IGNORES_HANGUP {
+                true => Self::of(&[SIGINT, SIGTERM, SIGQUIT]),
+                false => Self::of(&[SIGINT, SIGTERM, SIGQUIT, SIGHUP]),
+            }
+        }
+
+        fn of(signals: &[i32]) -> io::Result<Self> {
+            static REGISTERED: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
+            let mut registered = REGISTERED.lock().unwrap_or_else(PoisonError::into_inner);
+            for &signal in signals.iter().filter(|&&signal| registered.insert(signal)) {
+                flag::register_conditional_default(signal, Arc::clone(&IS_IDLE))?;
+                flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize)?;
+            }
+            let signals = Signals::new(signals)?;
             IS_IDLE.store(false, SeqCst);
             Ok(Self { signals })
         }
@@ -80,6 +96,10 @@ mod unix {
 impl Postponement {
     pub(crate) fn begin() -> io::Result<Self> {
         Ok(Self {})
+    }
+
+    pub(crate) fn begin_for_process_group() -> io::Result<Self> {
+        Self::begin()
     }
 
     pub(crate) fn during<T>(self, _on_signal: impl FnMut(i32), work: impl FnOnce() -> T) -> T {

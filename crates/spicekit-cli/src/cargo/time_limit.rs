@@ -37,8 +37,8 @@ impl TimeLimit {
         #[cfg(windows)]
         command.wrap(process_wrap::std::JobObject);
 
-        // The terminal's Ctrl-C misses the group too.
-        let postponement = Postponement::begin()?;
+        // The terminal's signals miss the group too.
+        let postponement = Postponement::begin_for_process_group()?;
         let is_interrupted = AtomicBool::new(false);
         let mut child = command.spawn()?;
         let wait = || {

@@ -156,6 +156,31 @@ fn a_signal_during_the_build_stops_cargo_first() {
 }
 
 #[test]
+fn the_terminals_signals_end_tests_that_have_a_time_limit() {
+    // Under `nohup`, `spice` would inherit that the signal is ignored. It inherits no handler.
+    let always = std::sync::Arc::new(true.into());
+    signal_hook::flag::register_conditional_default(Signal::HUP.as_raw(), always).unwrap();
+    let project = Project::new("shop");
+    let script = format!(
+        "#!/bin/sh\ncase \"$*\" in test*--no-run) exit;; test*) echo $$; exec sleep 600;; esac\nexec '{}' \"$@\"\n",
+        env!("CARGO")
+    );
+    let cargo = project.write_program("slow-cargo", &script);
+    for signal in [Signal::HUP, Signal::QUIT] {
+        let mut command = project.spice("test --quiet --timeout 1h");
+        command.env("CARGO", &cargo).stdout(Stdio::piped());
+        let mut spice = Running(command.spawn().unwrap());
+        let mut lines = BufReader::new(spice.0.stdout.take().unwrap()).lines();
+        let tests = Pid::from_raw(lines.next().unwrap().unwrap().parse().unwrap()).unwrap();
+
+        kill_process(Pid::from_child(&spice.0), signal).unwrap();
+
+        assert_eq!(spice.0.wait().unwrap().signal(), Some(signal.as_raw()));
+        assert_eq!(test_kill_process(tests), Err(rustix::io::Errno::SRCH));
+    }
+}
+
+#[test]
 fn a_signal_during_the_build_of_a_tool_leaves_no_process() {
     let project = Project::new("shop");
     project.write(
