@@ -178,11 +178,12 @@ fn integration_tests_go_to_the_module_that_they_are_named_after() {
     "#;
     write_package(&project, ".", "tested-outside", rest);
     let library = "pub mod orders { spicekit::module! {} #[test] fn inside() {} }
-        pub mod stock { spicekit::module! {} }";
+        pub mod domain { pub mod stock { spicekit::module! {} } }";
     project.write("src/lib.rs", library);
     project.write("tests/orders.rs", "#[test] fn by_file() {}");
     project.write("tests/stock.rs", "mod orders { #[test] fn of_stock() {} }");
     let suite = "mod orders { #[test] fn by_module() {} }
+        mod stock { #[test] fn counts() {} #[test] fn counts_slowly() {} }
         mod orders_archive { #[test] fn of_nobody() {} }";
     project.write("tests/it/main.rs", suite);
     project.write("tests/scenario.rs", "fn main() { panic!() }");
@@ -196,10 +197,19 @@ fn integration_tests_go_to_the_module_that_they_are_named_after() {
         Testing tested_outside::orders (1 test in `orders`)
         test by_file ... ok
         [0]
+        $ spice test --module tested_outside::domain::stock -- --skip=slow
+        Testing tested_outside::domain::stock (1 test in `it`)
+        test stock::counts ... ok
+        Testing tested_outside::domain::stock (1 test in `stock`)
+        test orders::of_stock ... ok
+        [0]
     "#]]
     .assert_eq(&outline(
         &project,
-        &["test --module tested_outside::orders"],
+        &[
+            "test --module tested_outside::orders",
+            "test --module tested_outside::domain::stock -- --skip=slow",
+        ],
     ));
 }
 

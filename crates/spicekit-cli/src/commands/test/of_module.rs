@@ -30,6 +30,13 @@ pub(super) fn runs(
 ) -> Outcome<Vec<Run>> {
     let network = arguments.selection.network;
     let filter = arguments.filter.as_deref();
+    // Beside our `--exact`, the test binary would skip only a whole name.
+    let options = &arguments.harness_options;
+    let is_exact = options.iter().any(|option| option == "--exact");
+    let is_skipped = |name: &str| {
+        let mut parts = options.iter().filter_map(|it| it.strip_prefix("--skip="));
+        !is_exact && parts.any(|part| name.contains(part))
+    };
     let graph = graphs::union(analysis)?;
     let focused = graphs::focus(&graph, id)?;
     let packages = testing::local_packages(shell, selection, network)?;
@@ -67,7 +74,7 @@ pub(super) fn runs(
         for (target, names, suite) in std::iter::once((None, &*names, &*suite)).chain(integration) {
             let chosen: Vec<&String> = (names.iter())
                 .filter(|name| filter.is_none_or(|filter| name.contains(filter)))
-                .filter(|name| owns(&graph, module, target, name))
+                .filter(|name| !is_skipped(name) && owns(&graph, module, target, name))
                 .collect();
             let within = target
                 .map(|name| format!(" in `{name}`"))
@@ -103,18 +110,41 @@ fn owns(graph: &ModuleGraph, module: &Module, target: Option<&str>, test: &str) 
     // A test's name lacks the crate's, and ends with a function, which may be named as a module is.
     let mut place = segments(test);
     place.pop();
-    // `tests/orders.rs` stands for `orders`, whereas `tests/it/main.rs` stands for the crate.
-    let target = target.map(|name| name.replace('-', "_"));
-    if let Some(target) = target.as_deref()
-        && rivals().any(|other| segments(&other.id).get(1) == Some(&target))
-    {
-        place.insert(0, target);
-    }
-    let depth = |candidate: &Module| {
-        let root = &segments(&candidate.id)[1..];
-        place.starts_with(root).then_some(root.len())
+    let is_own = |place: &[&str]| {
+        let depth = |candidate: &Module| {
+            let root = &segments(&candidate.id)[1..];
+            place.starts_with(root).then_some(root.len())
+        };
+        depth(module).is_some_and(|own| rivals().all(|other| depth(other) <= Some(own)))
     };
-    depth(module).is_some_and(|own| rivals().all(|other| depth(other) <= Some(own)))
+    let Some(target) = target.map(|name| name.replace('-', "_")) else {
+        return is_own(&place);
+    };
+    // `tests/orders.rs` stands for `orders`, whereas `tests/it/main.rs` stands for the crate.
+    let mut parents = parents_of(&target, rivals());
+    if !parents.is_empty() {
+        place.insert(0, &target);
+    } else if let Some(first) = place.first() {
+        parents = parents_of(first, rivals());
+    }
+    match parents.is_empty() {
+        true => is_own(&place),
+        false => (parents.iter()).any(|parent| is_own(&[parent.as_slice(), &place].concat())),
+    }
+}
+
+/// Where in the crate a name is meant: at its top if a root's path begins so, and otherwise
+/// above each root that has the name.
+fn parents_of<'a>(name: &str, modules: impl Iterator<Item = &'a Module>) -> Vec<Vec<&'a str>> {
+    let mut parents = Vec::new();
+    for module in modules {
+        match &segments(&module.id)[1..] {
+            [first, ..] if *first == name => return vec![Vec::new()],
+            [parent @ .., last] if *last == name => parents.push(parent.to_vec()),
+            _ => {}
+        }
+    }
+    parents
 }
 
 fn segments(path: &str) -> Vec<&str> {
