@@ -64,6 +64,9 @@ pub struct Analysis {
     pub target_directory: PathBuf,
     /// Every finding, by position.
     pub diagnostics: Vec<Diagnostic>,
+    /// The same findings, by the folder of each package whose analysis made them. They can lie in
+    /// its dependencies.
+    pub diagnostics_by_member: BTreeMap<PathBuf, Vec<Diagnostic>>,
     /// The text of each file that a diagnostic can point into.
     pub texts: BTreeMap<PathBuf, Arc<str>>,
     /// The applications that have no error.
@@ -72,8 +75,6 @@ pub struct Analysis {
     pub libraries: Vec<String>,
     /// What each of those is made of, as far as that can be told without an application.
     pub library_models: BTreeMap<String, Arc<Model>>,
-    /// Their folders.
-    pub library_directories: Vec<PathBuf>,
     /// The selected packages that do not use Spicekit.
     pub skipped: Vec<String>,
     /// The annotations of each package, with errors or not, if they were asked for.
@@ -216,14 +217,18 @@ impl Service {
                     let name = &graph.package().name;
                     analysis.libraries.push(name.clone());
                     analysis.library_models.insert(name.clone(), model);
-                    let directory = graph.package().directory.clone();
-                    analysis.library_directories.push(directory);
                 }
                 Some(Analysed::Applications(found)) => analysis.applications.extend(found),
                 None => {}
             }
-            let (diagnostics, files) = context.finish();
-            analysis.diagnostics.extend(diagnostics);
+            let (mut diagnostics, files) = context.finish();
+            diagnostics.sort();
+            diagnostics.dedup();
+            analysis.diagnostics.extend_from_slice(&diagnostics);
+            let directory = graph.package().directory.clone();
+            analysis
+                .diagnostics_by_member
+                .insert(directory, diagnostics);
             analysis.texts.extend(
                 files
                     .iter()

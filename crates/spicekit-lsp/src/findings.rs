@@ -21,24 +21,25 @@ pub(crate) type ByFile = BTreeMap<PathBuf, Vec<lsp::Diagnostic>>;
 #[derive(Default)]
 pub(crate) struct Findings {
     diagnostics: Vec<Diagnostic>,
+    by_member: BTreeMap<PathBuf, Vec<Diagnostic>>,
     texts: BTreeMap<PathBuf, Arc<str>>,
 }
 
 /// What the main loop is told of an analysis.
 pub(crate) struct Report {
-    pub(crate) diagnostics: ByFile,
+    /// By the folder of the member whose analysis made them.
+    pub(crate) diagnostics: BTreeMap<PathBuf, ByFile>,
     /// The files that the analysis is known to rest on.
     pub(crate) read: BTreeSet<PathBuf>,
-    /// Whether a file does not parse, so that its package was not checked.
-    pub(crate) is_partial: bool,
-    /// The folders of the applications that have no error.
-    pub(crate) sound: Vec<PathBuf>,
+    /// The members that were not checked, because a file that they read does not parse.
+    pub(crate) unchecked: BTreeSet<PathBuf>,
 }
 
 impl Findings {
     pub(crate) fn take_from(analysis: &mut Analysis) -> Self {
         Self {
             diagnostics: std::mem::take(&mut analysis.diagnostics),
+            by_member: std::mem::take(&mut analysis.diagnostics_by_member),
             texts: std::mem::take(&mut analysis.texts),
         }
     }
@@ -54,23 +55,32 @@ impl Findings {
             diagnostic.help.push(help.to_owned());
         }
         Self {
+            // It is no member's, so none keeps it on show.
+            by_member: [(PathBuf::new(), vec![diagnostic.clone()])].into(),
             diagnostics: vec![diagnostic],
             texts: BTreeMap::new(),
         }
     }
 
-    pub(crate) fn report(&self, documents: &Documents, sound: Vec<PathBuf>) -> Report {
+    pub(crate) fn report(&self, documents: &Documents) -> Report {
         let mut translator = Translator::new(self, documents);
-        let mut diagnostics = ByFile::new();
-        for diagnostic in self.diagnostics.iter().filter(|found| found.code != SYNTAX) {
-            let of_file = diagnostics.entry(diagnostic.location.path.clone());
-            of_file.or_default().push(translator.diagnostic(diagnostic));
+        let (mut diagnostics, mut unchecked) = (BTreeMap::new(), BTreeSet::new());
+        for (member, found) in &self.by_member {
+            let mut by_file = ByFile::new();
+            for diagnostic in found {
+                if diagnostic.code == SYNTAX {
+                    unchecked.insert(member.clone());
+                } else {
+                    let of_file = by_file.entry(diagnostic.location.path.clone());
+                    of_file.or_default().push(translator.diagnostic(diagnostic));
+                }
+            }
+            diagnostics.insert(member.clone(), by_file);
         }
         Report {
             diagnostics,
             read: self.texts.keys().cloned().collect(),
-            is_partial: self.diagnostics.iter().any(|found| found.code == SYNTAX),
-            sound,
+            unchecked,
         }
     }
 

@@ -143,11 +143,7 @@ impl Worker {
             Ok(analysis) => Findings::take_from(analysis),
             Err(error) => Findings::of_cargo(error, &self.root),
         };
-        let applications = analysis.iter().flat_map(|analysis| &analysis.applications);
-        let libraries = (analysis.iter()).flat_map(|analysis| &analysis.library_directories);
-        let sound = applications.map(|application| &application.package_directory);
-        let sound = sound.chain(libraries).cloned().collect();
-        let report = self.findings.report(&job.documents, sound);
+        let report = self.findings.report(&job.documents);
         // The models are freed after this, when the editor no longer waits.
         self.finish(job, Outcome::Analysed(report));
     }

@@ -73,6 +73,7 @@ fn a_file_that_does_not_parse_changes_nothing_on_show() {
 #[test]
 fn a_mended_library_is_cleared_while_another_member_does_not_parse() {
     const LIBRARY: &str = "parts/src/lib.rs";
+    const OTHER: &str = "parts/src/other.rs";
     let project = shop();
     let spicekit = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("spicekit");
     let package = "[package]\nname = 'parts'\nedition = '2024'";
@@ -85,9 +86,14 @@ fn a_mended_library_is_cleared_while_another_member_does_not_parse() {
     assert!(lock.output().unwrap().status.success());
 
     let mut editor = Editor::start(&project, json!({}));
-    editor.open(LIBRARY, &ONE_CLOCK.replace("#[bean]", "#[bean(scope = 1)]"));
-    assert_eq!(editor.settled(LIBRARY).len(), 1);
+    let faulty = ONE_CLOCK.replace("#[bean]", "#[bean(scope = 1)]");
+    editor.open(OTHER, &faulty);
+    editor.open(LIBRARY, &format!("{faulty}mod other;"));
+    assert_eq!(editor.settled(OTHER).len(), 1);
     editor.open(PROVIDER, "#[bean]\npub fn wall(");
+    editor.change(OTHER, json!({ "text": "" }));
+    assert!(editor.settled(OTHER).is_empty());
+    assert_eq!(editor.settled(LIBRARY).len(), 1);
     editor.change(LIBRARY, json!({ "text": ONE_CLOCK }));
     assert!(editor.settled(LIBRARY).is_empty());
 }
