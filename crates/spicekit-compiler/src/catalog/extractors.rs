@@ -2,7 +2,7 @@
 
 use spicekit_source::{
     ItemId, Type,
-    syntax::{Parameter, Signature},
+    syntax::{GenericArgument, Parameter, Signature, TypeSyntax, TypeSyntaxKind},
 };
 
 use super::{
@@ -114,9 +114,12 @@ impl<'a> Catalog<'a> {
                 name: parameter.bindings.first(),
                 ..wanted
             };
-            return Some(RouteArgument::State(
-                self.inject(item, wanted, state)?.into(),
-            ));
+            let mut dependency = self.inject(item, wanted, state)?;
+            // An alias can hide the state's type.
+            dependency.taken_type = sole_argument(wanted.ty)
+                .filter(|argument| self.context.resolve(item, argument).as_ref() == Some(state))
+                .map(|argument| dependency.site.with(argument.span));
+            return Some(RouteArgument::State(dependency.into()));
         }
         // No extractor is an `Arc`, a reference or a handle, and none carries a helper.
         let has_helper = wanted
@@ -207,4 +210,15 @@ pub(super) fn is_built_in(ty: &Type) -> bool {
                     "axum" | "axum-core" | "bytes" | "http"
                 )
         })
+}
+
+/// The `T` of a type that is written as `Name<T>`.
+fn sole_argument(ty: &TypeSyntax) -> Option<&TypeSyntax> {
+    let TypeSyntaxKind::Path(path) = &ty.kind else {
+        return None;
+    };
+    match &path.segments.last()?.arguments[..] {
+        [GenericArgument::Type(argument)] => Some(argument),
+        _ => None,
+    }
 }

@@ -157,6 +157,7 @@ impl<'a> Catalog<'a> {
         let ty = self.type_name(target, &site);
         Some(Dependency {
             name,
+            taken_type: Some(site.clone()),
             site,
             parameter,
             is_written: true,
@@ -193,6 +194,7 @@ impl<'a> Catalog<'a> {
             name: None,
             parameter: site.clone(),
             is_written: false,
+            taken_type: None,
             site,
             ty: self.model.beans[bean].ty().clone(),
             shape: Shape::Single,

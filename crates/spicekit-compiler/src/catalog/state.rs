@@ -101,6 +101,7 @@ impl Catalog<'_> {
             ty: self.type_name(target, &site),
             parameter: site.clone(),
             is_written: false,
+            taken_type: None,
             site,
             shape,
             access,

@@ -218,12 +218,9 @@ fn by_value(dependency: &Dependency, bean: &Bean) -> Diagnostic {
             format!("`{}` is shared, so it cannot be taken by value", bean.name),
         )
         .related(&bean.declaration.site, "it is provided here");
-    if dependency.shape == Shape::Single {
-        diagnostic = diagnostic.suggest(
-            "share it",
-            &dependency.site,
-            format!("std::sync::Arc<{}>", dependency.site.text()),
-        );
+    if let (Shape::Single, Some(site)) = (dependency.shape, &dependency.taken_type) {
+        let shared = format!("std::sync::Arc<{}>", site.text());
+        diagnostic = diagnostic.suggest("share it", site, shared);
     }
     match bean.recipe {
         Recipe::Call(_) => diagnostic.help(

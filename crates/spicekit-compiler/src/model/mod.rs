@@ -221,6 +221,9 @@ pub struct Dependency {
     /// Whether a parameter or field stands there. A route's state, for one, is only implied.
     #[serde(skip)]
     pub is_written: bool,
+    /// Where the type that it takes is spelled, if anywhere: in `State<T>`, only the `T`.
+    #[serde(skip)]
+    pub taken_type: Option<Site>,
     /// The bean type that it asks for, without the wrappers.
     pub ty: TypeName,
     /// How many beans it takes.

@@ -203,6 +203,7 @@ impl Builder<'_> {
             site: site.clone(),
             parameter: site.clone(),
             is_written: false,
+            taken_type: None,
             ty: self.model.exposure(offer).ty.clone(),
             shape: Shape::Single,
             access: Access::Shared,
