@@ -1,10 +1,12 @@
-//! Between the editor's URIs and the compiler's paths, whose folders have their links resolved.
+//! Between the editor's URIs and the compiler's paths, whose links are resolved down to a package.
 
 use std::path::{Path, PathBuf};
 
 use gen_lsp_types::Uri;
 use percent_encoding::percent_decode_str;
 use spicekit_compiler::diagnostic::file_uri;
+
+use crate::disk::MANIFEST;
 
 /// The path of a local `file:` URI, as the editor spells it.
 fn spelled_path(uri: &Uri) -> Option<PathBuf> {
@@ -22,7 +24,12 @@ fn spelled_path(uri: &Uri) -> Option<PathBuf> {
 /// The compiler's path for a file, which need not exist.
 pub(crate) fn path(uri: &Uri) -> Option<PathBuf> {
     let spelled = spelled_path(uri)?;
-    Some(resolve(spelled.parent()?).join(spelled.file_name()?))
+    // The compiler follows `mod` through a link below `src` without resolving it.
+    let package = spelled.ancestors().skip(1).find_map(|folder| {
+        (folder.parent()).filter(|above| folder.ends_with("src") && above.join(MANIFEST).is_file())
+    });
+    let folder = package.or(spelled.parent())?;
+    Some(resolve(folder).join(spelled.strip_prefix(folder).ok()?))
 }
 
 /// Resolves the links in as much of a folder's path as exists, as entering it does on Unix.

@@ -63,6 +63,7 @@ impl Inputs {
         let mut reading = Reading {
             inputs: Self::default(),
             sources,
+            followed: BTreeSet::new(),
             watch,
         };
         for folder in sources.packages.iter().chain([&sources.workspace_root]) {
@@ -121,6 +122,8 @@ impl Sources {
 struct Reading<'a> {
     inputs: Inputs,
     sources: &'a Sources,
+    /// The folders that links have led to. Links can form a circle.
+    followed: BTreeSet<PathBuf>,
     watch: &'a mut dyn FnMut(&Path),
 }
 
@@ -134,7 +137,10 @@ impl Reading<'_> {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let (name, path) = (entry.file_name(), entry.path());
             let name = name.to_string_lossy();
-            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            let is_folder = entry
+                .file_type()
+                .is_ok_and(|kind| kind.is_dir() || (kind.is_symlink() && self.follows(&path)));
+            if !is_folder {
                 if is_input(&name) {
                     self.file(&path);
                 }
@@ -145,6 +151,14 @@ impl Reading<'_> {
                 self.folder(&path, is_input);
             }
         }
+    }
+
+    /// Whether to enter a link. Outside `src`, one may lead to any amount of data.
+    fn follows(&mut self, link: &Path) -> bool {
+        let mut packages = self.sources.packages.iter();
+        packages.any(|package| link.starts_with(package.join("src")))
+            && link.is_dir()
+            && dunce::canonicalize(link).is_ok_and(|folder| self.followed.insert(folder))
     }
 
     fn file(&mut self, path: &Path) {

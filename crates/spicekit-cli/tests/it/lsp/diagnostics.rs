@@ -211,8 +211,13 @@ fn a_folder_behind_a_link_keeps_the_editors_spelling() {
     let project = shop();
     let link = project.directory.with_file_name("100% link");
     std::os::unix::fs::symlink(&project.directory, &link).unwrap();
+    // A source folder is a link too.
+    let shared = project.directory.with_file_name("shared");
+    fs::create_dir(&shared).unwrap();
+    fs::rename(project.directory.join(PROVIDER), shared.join("mod.rs")).unwrap();
+    std::os::unix::fs::symlink(shared, project.directory.join("src/clock")).unwrap();
     let mut editor = Editor::launch(&project);
     editor.initialize(&link, json!({}));
-    editor.open(PROVIDER, NO_CLOCK);
+    editor.open("src/clock/mod.rs", NO_CLOCK);
     assert_eq!(editor.settled(CONSUMER), [MISSING]);
 }

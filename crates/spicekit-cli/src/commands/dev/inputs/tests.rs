@@ -65,3 +65,27 @@ fn sources_count_and_what_editors_builds_and_the_application_write_does_not() {
     let removed = Difference::Changed(vec![root.join("logo.png")]);
     assert_eq!(read().difference_from(&before), removed);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_linked_source_folder_is_entered_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    fs::create_dir_all(path("shop/src")).unwrap();
+    fs::create_dir(path("shared")).unwrap();
+    for link in ["shop/src/shared", "shop/data", "shared/circle"] {
+        std::os::unix::fs::symlink(path("shared"), path(link)).unwrap();
+    }
+    let sources = Sources {
+        workspace_root: path("shop"),
+        target_directory: path("shop/target"),
+        packages: [path("shop")].into(),
+        ..Sources::default()
+    };
+    let before = Inputs::read(&sources, &mut |_| {});
+    fs::write(path("shared/mod.rs"), "").unwrap();
+    assert_eq!(
+        Inputs::read(&sources, &mut |_| {}).difference_from(&before),
+        Difference::Changed(vec![path("shop/src/shared/mod.rs")])
+    );
+}
