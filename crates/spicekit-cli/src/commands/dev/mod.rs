@@ -5,6 +5,7 @@
 //! One round runs at a time. An edit cancels it, and the next begins once the files have been quiet
 //! for a moment. The application is touched only by a round that succeeded and is still the newest.
 
+mod echoes;
 mod inputs;
 mod rounds;
 mod server;
@@ -13,12 +14,14 @@ mod stopping;
 mod watching;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use spicekit_compiler::Cancellation;
 
+use self::echoes::Echoes;
 use self::inputs::{Difference, Sources};
 use self::rounds::{Built, Rounds};
 use self::server::Server;
@@ -61,6 +64,7 @@ pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
         rounds: Rounds::start(shell.duplicate(), selection, network, sender)?,
         server: Server::new(invocation),
         stop_requests,
+        echoes: Echoes::default(),
         round: None,
         is_outdated: true,
         has_failed: false,
@@ -79,6 +83,7 @@ struct Session {
     rounds: Rounds,
     server: Server,
     stop_requests: StopRequests,
+    echoes: Echoes,
     /// The round that has not ended yet.
     round: Option<Cancellation>,
     /// Whether a file has changed since the last round began.
@@ -105,7 +110,9 @@ impl Session {
             }
             let difference = self.watcher.poll(shell);
             self.react(shell, difference);
-            self.has_failed |= self.server.attend(shell);
+            if self.server.attend(shell) {
+                self.end_run(shell);
+            }
         }
         Ok(())
     }
@@ -113,11 +120,8 @@ impl Session {
     fn react(&mut self, shell: &mut Shell, difference: Difference) {
         match difference {
             Difference::Changed(paths) => {
-                let mut names: Vec<_> = paths.iter().take(3).map(|it| shell.path(it)).collect();
-                if paths.len() > names.len() {
-                    names.push(format!("and {} more", paths.len() - names.len()));
-                }
-                shell.status("Changed", names.join(", "));
+                shell.status("Changed", names(shell, &paths));
+                self.echoes.notice(&paths);
                 self.is_outdated = true;
                 self.cancel_round();
             }
@@ -131,13 +135,41 @@ impl Session {
         self.round.iter().for_each(Cancellation::cancel);
     }
 
+    /// Keeps what the application wrote before it ended from running it for ever.
+    fn end_run(&mut self, shell: &mut Shell) {
+        // Until `has_failed` is set, a file that was written with the same content starts nothing.
+        let difference = self.watcher.compare(shell);
+        self.react(shell, difference);
+        self.has_failed = true;
+        if self.server.is_running() {
+            return;
+        }
+        if let Some(paths) = self.echoes.end_run() {
+            self.is_outdated = false;
+            self.cancel_round();
+            let names = names(shell, &paths);
+            shell.warning(format!(
+                "the application seems to write {names} itself; save a file to run it again"
+            ));
+        }
+        shell.status("Waiting", "for a change");
+    }
+
     fn end_round(&mut self, shell: &mut Shell, outcome: Outcome<Box<Built>>) -> Outcome {
         // An edit that is still settling supersedes the round too.
         let difference = self.watcher.compare(shell);
         self.react(shell, difference);
         if self.round.take().is_some_and(|round| round.is_cancelled()) {
+            if let Some(paths) = self.echoes.cancel_round() {
+                let names = names(shell, &paths);
+                shell.warning(format!(
+                    "{names} changed during every build, so none has finished; if a build script \
+                    is the cause, have it write to `OUT_DIR`"
+                ));
+            }
             return Ok(());
         }
+        self.echoes.complete_round(self.server.is_running());
         let outcome = outcome.and_then(|built| {
             let began = Instant::now();
             if self
@@ -166,6 +198,15 @@ impl Session {
         }
         Ok(())
     }
+}
+
+/// The first few of these files.
+fn names(shell: &Shell, paths: &[PathBuf]) -> String {
+    let mut names: Vec<_> = paths.iter().take(3).map(|it| shell.path(it)).collect();
+    if paths.len() > names.len() {
+        names.push(format!("and {} more", paths.len() - names.len()));
+    }
+    names.join(", ")
 }
 
 fn seconds(duration: Duration) -> String {

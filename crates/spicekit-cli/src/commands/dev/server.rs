@@ -113,9 +113,6 @@ impl Server {
             shell.error(format!("`{name}` failed ({status})"));
             self.go_back(shell);
         }
-        if !self.is_running() {
-            shell.status("Waiting", "for a change");
-        }
         true
     }
 
