@@ -147,6 +147,14 @@ fn the_last_good_version_serves_through_every_failure() {
     let (third, _) = session.next_server();
     assert_eq!(get(&third, "/"), "HTTP/1.1 200 OK Ahoy, Ada!");
 
+    // As after `mv greetings.rs.bak greetings.rs`. Cargo goes by the time, and builds nothing.
+    project.write("src/greetings.rs.bak", &good);
+    let backup = project.directory.join("src/greetings.rs.bak");
+    let file = fs::File::options().write(true).open(&backup).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    fs::rename(backup, project.directory.join(SOURCE)).unwrap();
+    session.until("cargo did not compile the change to src/greetings.rs");
+
     let failing_hook = "impl Greeter {
         #[on_start]
         pub fn warm_up(&self) -> std::io::Result<()> { Err(std::io::Error::other(\"too cold\")) }";

@@ -9,6 +9,7 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
+use super::freshness::Digests;
 use super::settings::is_settings_file;
 
 /// What Cargo reads in a workspace's or a package's folder.
@@ -94,6 +95,12 @@ impl Inputs {
                 || may_be_input(&name)
                 || path.is_dir()
                 || (!is_editors_own(&name) && folders.any(|it| sources.compiled.contains(it))))
+    }
+
+    /// The digests of those among these files that exist.
+    pub(super) fn digests(&self, paths: &BTreeSet<PathBuf>) -> Digests {
+        let digest = |path: &PathBuf| Some((path.clone(), self.files.get(path)?.as_ref()?.digest));
+        paths.iter().filter_map(digest).collect()
     }
 
     pub(super) fn difference_from(&self, before: &Self) -> Difference {

@@ -6,6 +6,7 @@
 //! for a moment. The application is touched only by a round that succeeded and is still the newest.
 
 mod echoes;
+mod freshness;
 mod inputs;
 mod rounds;
 mod server;
@@ -22,6 +23,7 @@ use anyhow::Context;
 use spicekit_compiler::Cancellation;
 
 use self::echoes::Echoes;
+use self::freshness::Freshness;
 use self::inputs::{Difference, Sources};
 use self::rounds::{Built, Rounds};
 use self::server::Server;
@@ -65,6 +67,7 @@ pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
         server: Server::new(invocation),
         stop_requests,
         echoes: Echoes::default(),
+        freshness: Freshness::default(),
         round: None,
         is_outdated: true,
         has_failed: false,
@@ -84,6 +87,7 @@ struct Session {
     server: Server,
     stop_requests: StopRequests,
     echoes: Echoes,
+    freshness: Freshness,
     /// The round that has not ended yet.
     round: Option<Cancellation>,
     /// Whether a file has changed since the last round began.
@@ -155,6 +159,18 @@ impl Session {
         shell.status("Waiting", "for a change");
     }
 
+    fn warn_if_stale(&mut self, shell: &mut Shell, built: &Built) -> bool {
+        let missed = self.freshness.missed(built.linked, self.watcher.compiled());
+        if !missed.is_empty() {
+            let names = names(shell, &missed);
+            shell.warning(format!(
+                "cargo did not compile the change to {names}, which is dated before the last \
+                build; `touch` it or save it again"
+            ));
+        }
+        !missed.is_empty()
+    }
+
     fn end_round(&mut self, shell: &mut Shell, outcome: Outcome<Box<Built>>) -> Outcome {
         // An edit that is still settling supersedes the round too.
         let difference = self.watcher.compare(shell);
@@ -170,6 +186,7 @@ impl Session {
             return Ok(());
         }
         self.echoes.complete_round(self.server.is_running());
+        let is_stale = (outcome.as_ref()).is_ok_and(|built| self.warn_if_stale(shell, built));
         let outcome = outcome.and_then(|built| {
             let began = Instant::now();
             if self
@@ -182,7 +199,7 @@ impl Session {
             }
             Ok(())
         });
-        self.has_failed = outcome.is_err();
+        self.has_failed = is_stale || outcome.is_err();
         match outcome {
             Ok(()) => {}
             Err(failure) if !self.watcher.has_sources() => return Err(failure),

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use anyhow::Context;
 use spicekit_compiler::{Cancellation, CargoError, Origin, Request, Selection, Service};
@@ -27,6 +27,8 @@ use crate::writing::Options;
 pub(super) struct Built {
     pub(super) name: String,
     pub(super) executable: PathBuf,
+    /// When the executable was written.
+    pub(super) linked: Option<SystemTime>,
     pub(super) package_directory: PathBuf,
     pub(super) target_directory: PathBuf,
     /// How long each phase took, in words.
@@ -157,6 +159,7 @@ impl Worker {
         self.announce_sources();
         Ok(Built {
             name: application_name(application),
+            linked: executable.metadata().and_then(|it| it.modified()).ok(),
             executable,
             package_directory: application.package_directory.clone(),
             target_directory: target.clone(),

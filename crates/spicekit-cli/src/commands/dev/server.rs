@@ -74,8 +74,7 @@ impl Server {
         let directory = named.unwrap_or_else(|| built.package_directory.clone());
         let settings = settings::read(&directory)
             .with_context(|| format!("could not read the settings in `{}`", directory.display()))?;
-        let linked = fs::metadata(&built.executable).and_then(|it| it.modified());
-        let linked = linked.ok();
+        let linked = built.linked;
         if let Some((_, running)) = &self.running
             && linked.is_some()
             && (running.linked, &running.settings) == (linked, &settings)

@@ -14,6 +14,7 @@ use notify::event::{EventKind, ModifyKind};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use super::Event;
+use super::freshness::Digests;
 use super::inputs::{Difference, Inputs, Sources};
 use crate::shell::Shell;
 
@@ -58,6 +59,12 @@ impl Watcher {
 
     pub(super) fn is_quiet(&self) -> bool {
         self.unsettled.is_none()
+    }
+
+    /// The files that the last build read, as they are now.
+    pub(super) fn compiled(&self) -> Digests {
+        let digests = |sources: &Sources| self.inputs.digests(&sources.compiled);
+        self.sources.as_ref().map(digests).unwrap_or_default()
     }
 
     /// Watches these sources from now on, and returns how the earlier ones had changed.
