@@ -1,5 +1,7 @@
 //! Renders the checks that keep a plain `cargo build` from shipping old wiring.
 
+use spicekit_lexical::tokens;
+
 use super::{
     Surroundings,
     code::{call, string},
@@ -33,11 +35,15 @@ pub(super) fn render(surroundings: &Surroundings) -> Writer {
         },
     );
     for (condition, &holds) in &surroundings.conditions {
-        let (opposite, state) = if holds {
+        let (mut opposite, state) = if holds {
             (format!("not({condition})"), "with")
         } else {
             (condition.clone(), "without")
         };
+        // Analysis never sets `test`, so regenerating could not satisfy a build that does.
+        if tokens(condition).any(|token| token.text(condition) == "test") {
+            opposite = format!("all(not(test), {opposite})");
+        }
         let message = format!(
             "the wiring was generated {state} `{condition}`: run `spice generate` with this build's flags"
         );

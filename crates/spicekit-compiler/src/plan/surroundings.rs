@@ -57,9 +57,7 @@ impl Surroundings {
                     |word| tokens(&condition).any(|token| token.text(&condition) == word);
                 if mentions("feature") && krate.package != *package {
                     libraries_have_features = true;
-                } else if let Some(value) =
-                    graph.evaluate(id, &condition).filter(|_| !mentions("test"))
-                {
+                } else if let Some(value) = graph.evaluate(id, &condition) {
                     // A condition and its negation are one fact, and so one error.
                     let negated = condition
                         .strip_prefix("not(")
@@ -81,6 +79,9 @@ impl Surroundings {
                     .insert(relative_path(&package.directory, &manifest), digest);
             }
         }
+
+        // The wiring serves builds with and without tests alike.
+        gathered.conditions.remove("test");
 
         let has_annotations =
             |folder: &Path| !sources.digest(&folder.join("src/lib.rs")).files.is_empty();

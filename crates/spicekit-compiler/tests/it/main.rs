@@ -3,6 +3,7 @@
 mod defaults;
 mod editor;
 mod graph_properties;
+mod guard;
 mod harness;
 mod limits;
 mod modules;
