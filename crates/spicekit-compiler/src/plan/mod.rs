@@ -12,6 +12,7 @@ mod demand;
 mod digests;
 mod entry;
 mod facilities;
+mod forwarding;
 mod guard;
 mod handlers;
 mod http;

@@ -7,9 +7,8 @@ use std::{
 
 use serde::Serialize;
 use spicekit_lexical::{guard, tokens};
-use spicekit_source::Package;
 
-use super::PendingDigests;
+use super::{PendingDigests, forwarding::Forwarding};
 use crate::{context::Context, manifest, model::Declaration, site::relative_path, target::Target};
 
 #[derive(Serialize)]
@@ -86,7 +85,12 @@ impl Surroundings {
         let has_annotations =
             |folder: &Path| !sources.digest(&folder.join("src/lib.rs")).files.is_empty();
         let enabled = graph.selected_features();
-        for feature in forwarding_features(package, libraries_have_features, has_annotations) {
+        let forwarding = Forwarding {
+            graph,
+            libraries_have_features,
+            has_annotations: &has_annotations,
+        };
+        for feature in forwarding.features() {
             gathered
                 .conditions
                 .insert(format!("feature = {feature:?}"), enabled.contains(feature));
@@ -100,32 +104,4 @@ impl Surroundings {
         gathered.target.features = enabled.into_iter().filter(matters).collect();
         gathered
     }
-}
-
-/// The package's features that change the beans of its libraries.
-///
-/// A `cfg` cannot ask about another crate's features, so these are guarded in their place.
-fn forwarding_features(
-    package: &Package,
-    libraries_have_features: bool,
-    has_annotations: impl Fn(&Path) -> bool,
-) -> Vec<&String> {
-    let forwards = |entry: &String| match (entry.strip_prefix("dep:"), entry.split_once('/')) {
-        (Some(name), _) => package
-            .path_dependencies
-            .get(name)
-            .is_some_and(|folder| name != "spicekit" && has_annotations(folder)),
-        (_, Some((name, _))) => {
-            libraries_have_features
-                && package
-                    .path_dependencies
-                    .contains_key(name.trim_end_matches('?'))
-        }
-        _ => false,
-    };
-    let features = package.declared_features.iter();
-    features
-        .filter(|(_, entries)| entries.iter().any(forwards))
-        .map(|(feature, _)| feature)
-        .collect()
 }

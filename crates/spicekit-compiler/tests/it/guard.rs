@@ -40,3 +40,27 @@ pub fn real() -> u16 { 0 }
         [r#"all(not(test), not(any(test, feature = "fakes")))"#]
     );
 }
+
+#[test]
+fn a_feature_that_brings_in_a_crate_with_beans_is_guarded() {
+    let fixture = "
+--- package shop depends=storage paths=storage,mail \
+    declares=pg:storage/pg,zip:storage/zip,all:pg,tls:mail/tls,log:mail?/log,post:dep:mail
+--- src/beans.rs
+--- package storage paths=storage-pg,deflate \
+    declares=pg:sql,sql:pg,sql:dep:storage-pg,zip:dep:deflate
+--- src/lib.rs
+--- package storage-pg
+--- src/lib.rs
+#[spicekit::bean]
+pub fn pool() -> u8 { 0 }
+--- package deflate
+--- src/lib.rs
+--- package mail
+--- src/lib.rs
+#[spicekit::bean]
+pub fn smtp() -> u16 { 0 }
+";
+    let expected = ["pg", "post", "tls"].map(|name| format!("feature = {name:?}"));
+    assert_eq!(refused(fixture), expected);
+}

@@ -112,6 +112,15 @@ impl Project {
                 package.metadata =
                     serde_json::json!({ "tools": Vec::from_iter(header.list("tools")) });
             }
+            for declared in header.list("declares") {
+                let (feature, entry) = declared.split_once(':').unwrap();
+                let entries = package.declared_features.entry(feature.to_owned());
+                entries.or_default().push(entry.to_owned());
+            }
+            for folder in header.list("paths") {
+                let path = self.root().join(folder);
+                package.path_dependencies.insert(folder.to_owned(), path);
+            }
             if header.flag("registry") {
                 package.origin = Origin::Registry;
             }
