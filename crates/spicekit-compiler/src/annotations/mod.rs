@@ -71,6 +71,11 @@ impl Annotations {
         self.others.extend(other.others);
     }
 
+    /// The attribute paths that are annotations somewhere.
+    pub(crate) fn own_paths(&self) -> impl Iterator<Item = &String> {
+        self.ours.iter().map(|(_, path)| path)
+    }
+
     /// The attribute paths of these crates that the staleness guard can ignore.
     pub(crate) fn foreign_paths(&self, crates: &[CrateId]) -> BTreeSet<String> {
         let within = |paths: &BTreeSet<(CrateId, String)>| -> BTreeSet<String> {

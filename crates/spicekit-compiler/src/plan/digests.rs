@@ -14,7 +14,8 @@ use rustc_hash::FxHashMap;
 use spicekit_lexical::guard::{CrateDigest, digest_crate};
 use spicekit_source::{CrateId, Program};
 
-use crate::membership::Members;
+use super::inactive;
+use crate::{context::Context, membership::Members};
 
 /// Enough for the deepest modules and groups that the guard enters, in an unoptimised build.
 const STACK_SIZE: usize = 64 << 20;
@@ -26,6 +27,8 @@ pub(crate) struct PendingDigests(JoinHandle<(Sources, Vec<(CrateId, CrateDigest)
 pub(super) struct Sources {
     /// Attribute paths that are not annotations.
     pub(super) foreign: BTreeSet<String>,
+    /// Those that analysis found to be annotations.
+    annotations: BTreeSet<String>,
     /// The texts that were analysed, which count even if their files have changed since.
     analysed: FxHashMap<PathBuf, Arc<str>>,
 }
@@ -46,11 +49,16 @@ impl PendingDigests {
         let modules = guarded.iter().flat_map(|&krate| program.modules(krate));
         let sources = Sources {
             foreign: members.annotations.foreign_paths(&guarded),
+            annotations: members.annotations.own_paths().cloned().collect(),
             analysed: modules
                 .map(|module| program.module(module).file)
                 .map(|file| (program.path(file).to_owned(), program.text(file)))
                 .collect(),
         };
+        Self::spawn(program, sources, guarded)
+    }
+
+    fn spawn(program: &Program, sources: Sources, guarded: Vec<CrateId>) -> Self {
         let root_of = |id| (id, program.graph().get(id).root_file.clone());
         let roots = Vec::from_iter(guarded.into_iter().map(root_of));
         let work = move || {
@@ -63,7 +71,19 @@ impl PendingDigests {
     }
 
     /// The digest of each guarded crate.
-    pub(super) fn wait(self) -> (Sources, Vec<(CrateId, CrateDigest)>) {
+    pub(super) fn wait(self, context: &Context<'_>) -> (Sources, Vec<(CrateId, CrateDigest)>) {
+        let (mut sources, digests) = self.join();
+        // Only the digests' walk meets the attributes that a `cfg` hides from analysis.
+        let foreign = &inactive::foreign_paths(context, &digests) - &sources.annotations;
+        if foreign.is_empty() {
+            return (sources, digests);
+        }
+        sources.foreign.extend(foreign);
+        let guarded = digests.into_iter().map(|(id, _)| id).collect();
+        Self::spawn(context.program, sources, guarded).join()
+    }
+
+    fn join(self) -> (Sources, Vec<(CrateId, CrateDigest)>) {
         (self.0.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }

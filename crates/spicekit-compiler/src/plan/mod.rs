@@ -16,6 +16,7 @@ mod forwarding;
 mod guard;
 mod handlers;
 mod http;
+mod inactive;
 mod methods;
 mod modules;
 mod phases;

@@ -31,7 +31,7 @@ impl Surroundings {
     pub(crate) fn gather(context: &Context<'_>, digests: PendingDigests, target: &Target) -> Self {
         let graph = context.program.graph();
         let package = graph.package();
-        let (sources, digests) = digests.wait();
+        let (sources, digests) = digests.wait(context);
         let mut gathered = Self {
             target: manifest::Target {
                 package: package.name.clone(),

@@ -64,3 +64,60 @@ pub fn smtp() -> u16 { 0 }
     let expected = ["pg", "post", "tls"].map(|name| format!("feature = {name:?}"));
     assert_eq!(refused(fixture), expected);
 }
+
+/// An application with this module, beside a crate that knows Spicekit and one that does not.
+fn with_libraries(module: &str) -> String {
+    format!(
+        "--- package shop depends=other,audit\n--- src/beans.rs\n{module}\n\
+         --- package other registry no-spicekit\n--- src/lib.rs\n\
+         --- package audit registry\n--- src/lib.rs\n"
+    )
+}
+
+#[test]
+fn another_crates_attribute_is_foreign_under_an_inactive_cfg_too() {
+    let fixture = with_libraries(
+        r#"
+use spicekit::prelude::*;
+#[cfg(windows)]
+use other::wrap;
+#[cfg_attr(feature = "ts", derive(TS), ts(export))]
+pub struct Order { id: u8 }
+#[cfg(windows)]
+#[other::attr]
+#[wrap]
+fn service_main() {}
+"#,
+    );
+    assert_eq!(
+        entries(&fixture, "foreign \"", "\";"),
+        ["other::attr", "ts", "wrap"]
+    );
+    assert_eq!(refused(&fixture), [""; 0]);
+}
+
+#[test]
+fn what_could_be_an_annotation_stays_guarded_under_an_inactive_cfg() {
+    for (imports, attribute) in [
+        ("", "spicekit::component"),
+        ("", "audit::audited"),
+        ("", "absent::audited"),
+        ("#[cfg(windows)] use spicekit::component as ts;", "ts"),
+        ("#[cfg(windows)] use spicekit as other;", "other::component"),
+        ("#[cfg(windows)] use spicekit::prelude::*;", "component"),
+        // The prelude has this only with a feature that is off.
+        ("use spicekit::prelude::*;", "stage"),
+        ("#[cfg(windows)] use audit::*;", "audited"),
+        ("#[cfg(windows)] use absent::*;", "audited"),
+        (
+            "#[cfg(windows)] #[macro_use] extern crate audit;",
+            "audited",
+        ),
+        ("use super::*;", "audited"),
+        ("#[cfg(windows)] imports!();", "audited"),
+        ("mod other {}", "other::audited"),
+    ] {
+        let module = format!("{imports}\n#[cfg_attr(windows, derive(TS), {attribute})] struct A;");
+        assert_eq!(refused(&with_libraries(&module)), ["windows"], "{module}");
+    }
+}

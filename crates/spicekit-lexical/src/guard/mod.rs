@@ -34,6 +34,10 @@ pub struct CrateDigest {
     /// The `cfg` predicates that gate an annotated item, its members or its module. A predicate
     /// that holds only in tests is never among them, but one like `not(test)` can be.
     pub conditions: BTreeSet<String>,
+    /// Each attribute path that was taken for an annotation, with the paths that it could stand for
+    /// under any `cfg`. Those within the crate start with `self`. A derive's helper that nothing
+    /// could have imported has none.
+    pub origins: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// Digests the crate whose root is `root_file`. A file that `read` does not give is empty.

@@ -1,6 +1,6 @@
 //! Decides which items of one module bear on the wiring, and which parts of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::canonical::{Canonical, Docs};
 use super::imports::{GLOB, Imports};
@@ -25,6 +25,10 @@ pub(super) struct Recorder<'r> {
     imports: &'r Imports,
     /// The foreign attribute paths that the module uses.
     foreign_used: BTreeSet<&'r str>,
+    /// The paths taken for annotations, each with whether it is always on an item that derives.
+    suspects: BTreeMap<String, bool>,
+    /// Whether the module calls a macro, which could import anything.
+    has_unseen_imports: bool,
     /// The constants that are descriptors, or that a descriptor is made of.
     descriptors: BTreeSet<String>,
 }
@@ -39,6 +43,8 @@ impl<'r> Recorder<'r> {
             foreign,
             imports,
             foreign_used: BTreeSet::new(),
+            suspects: BTreeMap::new(),
+            has_unseen_imports: false,
             descriptors: descriptors(imports, items),
         }
     }
@@ -52,6 +58,7 @@ impl<'r> Recorder<'r> {
             ItemKind::MacroCall => {
                 let (path, _) = split_path(&item.trees[item.keyword..]);
                 if !is_annotated && !self.imports.ends_in(&path, MARKER_MACROS) {
+                    self.has_unseen_imports = true;
                     return None;
                 }
                 self.attributes(item, &mut record);
@@ -145,7 +152,10 @@ impl<'r> Recorder<'r> {
     fn is_annotated(&mut self, item: &Item<'_, '_>) -> bool {
         let mut is_annotated = false;
         for attribute in &item.attributes {
-            is_annotated |= self.role(attribute, item) == Role::Annotation;
+            if self.role(attribute, item) == Role::Annotation {
+                is_annotated = true;
+                *self.suspects.entry(attribute.path.clone()).or_insert(true) &= derives(item);
+            }
         }
         is_annotated
     }
@@ -155,11 +165,7 @@ impl<'r> Recorder<'r> {
         match known(path) {
             Some(Known::BuiltIn) if matches!(path, "cfg" | "derive") => Role::Detail,
             Some(Known::BuiltIn) => Role::Irrelevant,
-            Some(Known::DeriveHelper)
-                if item.attributes.iter().any(|other| other.path == "derive") =>
-            {
-                Role::Detail
-            }
+            Some(Known::DeriveHelper) if derives(item) => Role::Detail,
             // A popular name that is imported from somewhere else may be an annotation after all.
             Some(Known::Macro)
                 if self
@@ -177,6 +183,26 @@ impl<'r> Recorder<'r> {
                 }
                 None => Role::Annotation,
             },
+        }
+    }
+
+    /// Adds to [`CrateDigest::origins`](super::CrateDigest::origins) those of this module.
+    pub(super) fn add_origins(&self, origins: &mut BTreeMap<String, BTreeSet<String>>) {
+        for (path, &derives) in &self.suspects {
+            let may_be_helper = derives && !self.has_unseen_imports;
+            let mut meanings = self.imports.expand(path);
+            if meanings.is_empty() && may_be_helper && !path.contains(':') {
+                let globs = self.imports.sources.get(GLOB).into_iter().flatten();
+                meanings.extend(globs.map(|glob| format!("{glob}::{path}")));
+            } else if meanings.is_empty() {
+                meanings.push(path.clone());
+            }
+            let mark_local = |meaning: String| match self.imports.is_local(&meaning) {
+                true => format!("self::{meaning}"),
+                false => meaning,
+            };
+            let known = origins.entry(path.clone()).or_default();
+            known.extend(meanings.into_iter().map(mark_local));
         }
     }
 
@@ -203,6 +229,10 @@ impl<'r> Recorder<'r> {
         }
         lines
     }
+}
+
+fn derives(item: &Item<'_, '_>) -> bool {
+    item.attributes.iter().any(|other| other.path == "derive")
 }
 
 /// The names given as `constructor = name`, or else `new`.

@@ -53,6 +53,9 @@ struct Walk<'w> {
     /// For each file, one text for each module in it. As a set, it hides the order of `mod`s.
     records: BTreeMap<String, BTreeSet<String>>,
     conditions: BTreeSet<String>,
+    origins: BTreeMap<String, BTreeSet<String>>,
+    /// The crates whose macros `#[macro_use]` gives to every module.
+    macro_crates: Vec<String>,
     /// The file, the path and the imports of each module.
     imports: Vec<(String, String, Imports)>,
     /// The names of foreign attributes that reach their users through the crate's own modules.
@@ -73,6 +76,8 @@ pub(super) fn walk(
         mounts: BTreeMap::new(),
         records: BTreeMap::new(),
         conditions: BTreeSet::new(),
+        origins: BTreeMap::new(),
+        macro_crates: Vec::new(),
         imports: Vec::new(),
         followed: BTreeSet::new(),
         declares_generated_module: false,
@@ -90,6 +95,9 @@ pub(super) fn walk(
         &Imports::default(),
     );
     walk.record_followed_imports();
+    for (path, origins) in (walk.origins.iter_mut()).filter(|(path, _)| !path.contains(':')) {
+        origins.extend((walk.macro_crates.iter()).map(|krate| format!("{krate}::{path}")));
+    }
     let files_read = walk.mounts.keys().map(|file| walk.on_disk(file)).collect();
     let files = walk
         .records
@@ -99,6 +107,7 @@ pub(super) fn walk(
         digest: CrateDigest {
             files: files.collect(),
             conditions: walk.conditions,
+            origins: walk.origins,
         },
         files_read,
         declares_generated_module: walk.declares_generated_module,
@@ -157,6 +166,10 @@ impl Walk<'_> {
             match item.kind {
                 ItemKind::Module => self.declaration(item, &place),
                 ItemKind::MacroCall => self.macro_call(item, &place, &imports),
+                ItemKind::Import if item.attributes.iter().any(|own| own.path == "macro_use") => {
+                    let krate = item.trees.get(item.keyword + 2).and_then(Tree::name);
+                    self.macro_crates.extend(krate.map(str::to_owned));
+                }
                 _ => {}
             }
         }
@@ -174,6 +187,7 @@ impl Walk<'_> {
             self.records.entry(file.clone()).or_default().insert(record);
             self.conditions.extend(place.conditions);
         }
+        recorder.add_origins(&mut self.origins);
         for line in recorder.foreign_imports(&mut self.followed) {
             self.records
                 .entry(file.clone())

@@ -75,7 +75,8 @@ fn surprises<'a>(edits: &[(&'a str, &'a str)], should_change: bool) -> Vec<(&'a 
     let before = digest(SOURCE);
     let is_surprising = |(old, new): &(&str, &str)| {
         assert!(SOURCE.contains(old), "the source has no `{old}`");
-        (digest(&SOURCE.replace(old, new)) != before) != should_change
+        let after = digest(&SOURCE.replace(old, new));
+        (after.files != before.files || after.conditions != before.conditions) != should_change
     };
     edits.iter().copied().filter(is_surprising).collect()
 }
