@@ -17,17 +17,21 @@ impl Sieve<'_> {
         for id in self.defaults() {
             if self.model.beans[id].further_stack().is_none() {
                 let offers = self.offers(id).into_iter();
-                verdicts.extend(
-                    offers.filter_map(|offer| Some((offer, self.replacement(&candidates, offer)?))),
-                );
+                verdicts.extend(offers.map(|offer| (offer, self.replacements(&candidates, offer))));
             }
         }
         // Traits come first, so that a replacement takes over only those that have none.
         verdicts.sort_by_key(|(offer, _)| offer.exposure == 0);
-        for (offer, replacement) in verdicts {
+        for (offer, replacements) in verdicts {
+            let Some(replacement) = replacements.first() else {
+                continue;
+            };
             let reason = Reason::Replaced(rival(&self.model.beans[replacement.bean]));
             if offer.exposure == 0 {
-                self.hand_over(offer.bean, replacement);
+                self.redirect(offer.bean, &replacements);
+                for &heir in &replacements {
+                    self.hand_over(offer.bean, heir);
+                }
                 self.leave_out(offer.bean, &reason);
             } else {
                 self.withdraw(offer, reason);
@@ -66,13 +70,14 @@ impl Sieve<'_> {
         }
     }
 
-    /// The application bean that is offered in the place of this default.
-    fn replacement(&self, candidates: &Candidates, offer: Offer) -> Option<Offer> {
+    /// The application beans that are offered in the place of this default. There are several if
+    /// neither a name nor `primary` decides.
+    fn replacements(&self, candidates: &Candidates, offer: Offer) -> Vec<Offer> {
         let beans = &self.model.beans;
         let (default, ty) = (&beans[offer.bean], &self.model.exposure(offer).ty.key);
         let peers = candidates.of(ty);
         if !peers.contains(&offer) {
-            return None;
+            return Vec::new();
         }
         let is_sole_for = |own: &Bean| {
             // A fallback is in no collection that has a regular bean.
@@ -87,14 +92,16 @@ impl Sieve<'_> {
         let fitting = peers.iter().copied().filter(|peer| {
             beans[peer.bean].provenance.is_none() && can_stand_in(&beans[peer.bean], default)
         });
-        let by_name = fitting
-            .clone()
-            .find(|peer| share_a_name(&beans[peer.bean], default));
-        by_name.or_else(|| {
-            let sole = fitting.filter(|peer| is_sole_for(&beans[peer.bean]));
-            sole.min_by_key(|peer| !beans[peer.bean].options.primary)
-                .filter(|_| !self.is_always_collected(offer.bean, ty))
-        })
+        let (mut heirs, others): (Vec<_>, Vec<_>) =
+            fitting.partition(|peer| share_a_name(&beans[peer.bean], default));
+        if heirs.is_empty() && !self.is_always_collected(offer.bean, ty) {
+            heirs.extend(others.iter().filter(|peer| is_sole_for(&beans[peer.bean])));
+        }
+        let is_primary = |peer: &Offer| beans[peer.bean].options.primary;
+        if heirs.iter().any(is_primary) {
+            heirs.retain(is_primary);
+        }
+        heirs
     }
 
     /// Whether a default is one of many by its nature, even while no other is installed.
@@ -105,18 +112,25 @@ impl Sieve<'_> {
                 .any(|need| need.ty.key == *ty && matches!(need.shape, Shape::List | Shape::Map))
     }
 
-    /// Gives the parts that a default played to the bean of the same type that replaces it.
-    /// Otherwise the application would get a second instance behind the default's traits.
-    fn hand_over(&mut self, default: BeanId, heir: Offer) {
-        for dependency in self.model.dependencies_mut() {
-            for chosen in dependency
-                .chosen
-                .iter_mut()
-                .filter(|chosen| chosen.bean == default)
-            {
-                *chosen = heir;
+    /// Gives what is tied to a default to its heir. Among several heirs, selection has to choose,
+    /// and reports the ambiguity if anything that is built depends on it.
+    fn redirect(&mut self, default: BeanId, heirs: &[Offer]) {
+        let qualifiers = self.model.beans[default].options.qualifiers.clone();
+        let dependencies = self.model.dependencies_mut();
+        for tied in dependencies.filter(|tied| tied.chosen.iter().any(|own| own.bean == default)) {
+            if let [heir] = heirs {
+                tied.chosen = vec![*heir];
+            } else {
+                tied.chosen.clear();
+                tied.qualifiers.clone_from(&qualifiers);
+                (tied.fixed, tied.is_installed) = (false, true);
             }
         }
+    }
+
+    /// Gives the parts that a default played to a bean of the same type that replaces it.
+    /// Otherwise the application would get a second instance behind the default's traits.
+    fn hand_over(&mut self, default: BeanId, heir: Offer) {
         let name = self.model.beans[default].name.clone();
         if self.circumstances.declared.contains(&default)
             && !self.model.beans[heir.bean].answers_to(&name)

@@ -39,6 +39,7 @@ pub(crate) const CODES: &[&Code] = &[
     &installs::NOT_INSTALLABLE,
     &handles::HANDLE,
     &handles::UNUSED,
+    &handles::declared::AMBIGUOUS_BEAN,
     &handles::declared::MISSING_BEAN,
     &handles::declared::UNDECLARED_RESOURCE,
 ];

@@ -13,6 +13,11 @@ use crate::{
     stacks::{Stacks, manifests::field_site},
 };
 
+pub(in crate::stacks) const AMBIGUOUS_BEAN: Code = Code {
+    id: "spice.stack.ambiguous-bean",
+    explanation: "A resource or an agent extension is one bean, and several of the application's \
+        could replace the package's. Give one of them the name in the manifest, or mark it `primary`.",
+};
 pub(in crate::stacks) const MISSING_BEAN: Code = Code {
     id: "spice.stack.missing-bean",
     explanation: "Each of a manifest's `resources` is the name of one of the package's beans that \
@@ -135,6 +140,9 @@ pub(super) fn find(
             let found = replacements
                 .chain(own())
                 .find_map(|(id, _)| entry.offer(model, id));
+            if let Some(offer) = found {
+                check_sole_heir(context, model, entry.name, offer);
+            }
             match (found, install.manifest) {
                 (Some(offer), _) if entry.is_resource => {
                     declared.resources.push((entry.name.to_owned(), offer));
@@ -163,6 +171,34 @@ pub(super) fn find(
         }
     }
     declared
+}
+
+/// Reports an application's bean that took a manifest's name together with another.
+fn check_sole_heir(context: &Context<'_>, model: &Model, name: &str, offer: Offer) {
+    let (heir, ty) = (&model.beans[offer.bean], &model.exposure(offer).ty);
+    let is_rival = |other: &&Bean| {
+        !std::ptr::eq(*other, heir)
+            && other.provenance.is_none()
+            && other.answers_to(name)
+            && other.options.primary == heir.options.primary
+            && other.exposures.iter().any(|own| own.ty.key == ty.key)
+    };
+    if heir.provenance.is_none()
+        && let Some(rival) = model.beans.iter().find(is_rival)
+    {
+        let message = format!("several beans could replace the default `{name}`");
+        context.report(
+            AMBIGUOUS_BEAN
+                .error(&heir.declaration.site, message)
+                .related(
+                    &rival.declaration.site,
+                    format!("`{}` fits too", rival.name),
+                )
+                .help(format!(
+                    "give only one of them `name = {name:?}` or `primary`"
+                )),
+        );
+    }
 }
 
 /// Reports each resource that no runtime would start.
