@@ -9,13 +9,19 @@ use super::{
     phases::Phase,
     writer::Writer,
 };
-use crate::model::{BeanId, Consumer, Model, Offer, Recipe};
+use crate::model::{BeanId, Consumer, Facility, Model, Offer, Recipe};
 
 pub(super) fn render(model: &Model, phases: &[Phase]) -> Writer {
-    let consumed: FxHashSet<Offer> = model
-        .dependencies()
-        .flat_map(|(_, dependency)| dependency.chosen.iter().copied())
-        .collect();
+    // A background handle that nothing takes is no reason to build its owner.
+    let taken = consumed_without(model, &BTreeSet::new());
+    let is_follower = |&bean: &BeanId| {
+        matches!(
+            model.beans[bean].facility,
+            Some(Facility::Background { .. })
+        ) && !taken.contains(&Offer { bean, exposure: 0 })
+    };
+    let followers: BTreeSet<BeanId> = (0..model.beans.len()).filter(is_follower).collect();
+    let consumed = consumed_without(model, &followers);
     let outside = model
         .dependencies()
         .filter(|(consumer, _)| !matches!(consumer, Consumer::Bean(..)));
@@ -39,6 +45,7 @@ pub(super) fn render(model: &Model, phases: &[Phase]) -> Writer {
             .beans
             .iter()
             .rev()
+            .filter(|id| !followers.contains(id))
             .flat_map(|&id| marks(model, id, &consumed))
             .collect();
         if !marks.is_empty() {
@@ -64,6 +71,14 @@ pub(super) fn render(model: &Model, phases: &[Phase]) -> Writer {
         settings
             .flat_map(|&id| marks(model, id, &consumed))
             .for_each(|mark| write(out, &mark));
+        for handle in followers.iter().map(|&id| &model.beans[id]) {
+            for owner in handle.needs() {
+                write(
+                    out,
+                    &Mark::Follow(handle.slot(), &model.exposure(owner).slot),
+                );
+            }
+        }
     });
     for (name, marks) in sections {
         out.gap();
@@ -77,6 +92,15 @@ pub(super) fn render(model: &Model, phases: &[Phase]) -> Writer {
     out
 }
 
+/// The offers that anything but these beans takes.
+fn consumed_without(model: &Model, beans: &BTreeSet<BeanId>) -> FxHashSet<Offer> {
+    model
+        .dependencies()
+        .filter(|(consumer, _)| !matches!(consumer, Consumer::Bean(id, _) if beans.contains(id)))
+        .flat_map(|(_, dependency)| dependency.chosen.iter().copied())
+        .collect()
+}
+
 /// One statement about slots.
 enum Mark<'a> {
     /// It is wanted whatever happens.
@@ -85,6 +109,8 @@ enum Mark<'a> {
     Root(&'a str, Vec<&'a str>),
     /// If it has to be built, these are wanted.
     Needs(&'a str, Vec<&'a str>),
+    /// It is wanted if this other one is built or overridden.
+    Follow(&'a str, &'a str),
 }
 
 fn marks<'a>(model: &'a Model, id: BeanId, consumed: &FxHashSet<Offer>) -> Vec<Mark<'a>> {
@@ -128,6 +154,10 @@ fn write(out: &mut Writer, mark: &Mark<'_>) {
                 [borrow(slot), list("&[", views.iter().map(borrow), "]")],
             );
             out.expression(&root, ";");
+        }
+        Mark::Follow(slot, owner) => {
+            let follow = call(out.import("follow"), [borrow(slot), borrow(owner)]);
+            out.expression(&follow, ";");
         }
         Mark::Needs(slot, others) => {
             let needs = out.import("needs");

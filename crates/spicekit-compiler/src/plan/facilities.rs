@@ -146,7 +146,8 @@ pub(super) fn render_submit(model: &Model) -> Option<Writer> {
                     Some(OUTPUT),
                     |out| {
                         out.line("let beans = self.components();");
-                        out.assign("let handle", &code::slot(bean.slot()).then(".share()"));
+                        // An override may have left the handle out, which `get` explains.
+                        out.assign("let handle", &code::slot(bean.slot()).then(".get()"));
                         out.expression(
                             &code::chain("handle", call(".submit", [tuple(names)])).then(".await"),
                             "",

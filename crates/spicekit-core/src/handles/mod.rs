@@ -9,5 +9,5 @@ mod view;
 pub use error::BeanError;
 pub use lazy::Lazy;
 pub use provider::{Lease, Provider};
-pub use slot::{Demand, Handle, Slot, needs, pin, root};
+pub use slot::{Demand, Handle, Slot, follow, needs, pin, root};
 pub(crate) use view::{Instance, View};

@@ -188,6 +188,13 @@ pub fn root(bean: &Demand, views: &[&Demand]) {
     }
 }
 
+/// Wants a handle that nothing consumes, if the bean whose method it calls will be there.
+pub fn follow(handle: &Demand, owner: &Demand) {
+    if owner.overridden || owner.is_needed() {
+        pin(handle);
+    }
+}
+
 /// Wants the dependencies of a consumer that has to be built.
 pub fn needs(consumer: &Demand, dependencies: &[&Demand]) {
     if consumer.is_needed() {

@@ -20,7 +20,7 @@ pub use crate::{__spice_cause as cause, __spice_needs as needs};
 pub use crate::{
     background::BACKGROUND_SETTINGS,
     events::Topic,
-    handles::{Demand, Handle, needs, pin, root},
+    handles::{Demand, Handle, follow, needs, pin, root},
     jobs::Job,
     lifecycle::{Backoff, Service, ServiceContext},
     logging::{LOGGING_SETTINGS, Logging},

@@ -27,7 +27,7 @@ impl Submit for super::Application {
         id: crate::inventory::ReservationId,
     ) -> Result<(), SubmitError> {
         let beans = self.components();
-        let handle = beans.release.share();
+        let handle = beans.release.get();
         handle.submit(id).await
     }
 
@@ -36,7 +36,7 @@ impl Submit for super::Application {
         order: crate::orders::Order,
     ) -> Result<(), SubmitError> {
         let beans = self.components();
-        let handle = beans.send_receipt.share();
+        let handle = beans.send_receipt.get();
         handle.submit(order).await
     }
 }
