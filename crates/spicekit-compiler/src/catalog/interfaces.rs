@@ -154,7 +154,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// Whether an attribute macro, other than the named ones and ours, processes an item.
-    fn is_rewritten(&self, item: ItemId, harmless: &[&str]) -> bool {
+    pub(super) fn is_rewritten(&self, item: ItemId, harmless: &[&str]) -> bool {
         let program = self.context.program;
         program.item(item).attributes.iter().any(|attribute| {
             program

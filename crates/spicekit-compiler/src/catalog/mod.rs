@@ -6,6 +6,7 @@
 mod authorization;
 mod background;
 mod caching;
+mod cloning;
 mod events;
 mod extractors;
 mod facilities;

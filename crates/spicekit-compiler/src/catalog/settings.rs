@@ -29,7 +29,7 @@ pub(super) const INVALID: Code = Code {
     id: "spice.settings.invalid",
     explanation: "A setting's key is made of lower-case words, joined by `-` and grouped by `.`, \
         and the group `spice` is Spicekit's. Its variable is a portable environment name. Its \
-        default is a literal that fits its type.",
+        default is a literal that fits its type. A setting that is injected by itself is `Clone`.",
 };
 pub(super) const CONFLICT: Code = Code {
     id: "spice.settings.conflict",
@@ -117,6 +117,7 @@ impl<'a> Catalog<'a> {
         ty: &Type,
     ) -> Option<BeanId> {
         let setting = self.read_setting(item, wanted, ty, None)?;
+        self.check_clone(ty, &self.context.site(item, wanted.ty.span))?;
         let shared = self
             .single_settings
             .get(&setting.key)
