@@ -301,9 +301,12 @@ impl Writer {
             if !name.starts_with(char::is_uppercase) {
                 continue;
             }
+            // `Machine<State = Order>` names an associated type.
+            let is_binding = (before.ends_with('<') || before.ends_with(", "))
+                && self.body[token.end..].starts_with(" = ");
             if before.ends_with("struct ") || before.ends_with("use components::") {
                 declared.insert(name);
-            } else if !before.ends_with("::") && !before.ends_with(" type ") {
+            } else if !before.ends_with("::") && !before.ends_with(" type ") && !is_binding {
                 used.insert(name);
             }
         }
@@ -336,5 +339,21 @@ impl Writer {
             format!("\n{}", lines.concat())
         });
         sorted.collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_associated_types_name_is_not_imported() {
+        let mut out = Writer::new("a.rs", "a", "");
+        out.line("let a: Arc<dyn crate::Machine<State = u8, Job = u8>> = b;");
+        out.line("let c: Duration = d;");
+        assert_eq!(
+            out.imports("spicekit"),
+            "\nuse std::sync::Arc;\nuse std::time::Duration;\n"
+        );
     }
 }
