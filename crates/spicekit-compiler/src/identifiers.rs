@@ -34,6 +34,14 @@ pub(crate) fn snake(text: &str) -> String {
     name
 }
 
+/// A function's name as source text in any edition, whichever edition declared it.
+pub(crate) fn escaped(name: &str) -> String {
+    match KEYWORDS.contains(&name) {
+        true => format!("r#{name}"),
+        false => name.to_owned(),
+    }
+}
+
 /// Six hex digits that tell two things with one name apart.
 pub(crate) fn short_digest(text: &str) -> String {
     format!("{:06x}", stable_hash(text) >> 8)

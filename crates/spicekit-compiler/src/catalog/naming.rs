@@ -6,6 +6,7 @@ use super::Catalog;
 use crate::{
     codes::Code,
     diagnostic::Diagnostic,
+    identifiers::escaped,
     membership,
     model::{NamedType, TypeName},
     site::Site,
@@ -78,7 +79,7 @@ impl Catalog<'_> {
                 visibility,
             ));
         }
-        associated(&self.type_name(owner, &site), site.text())
+        associated(&self.type_name(owner, &site), &escaped(site.text()))
     }
 
     /// Whether generated code can see the crate that an annotated item is in.
