@@ -20,7 +20,7 @@ pub struct OtelSettings {
     /// Headers for the collector, as `name=value,name=value` with percent-encoded values.
     #[setting(env = "OTEL_EXPORTER_OTLP_HEADERS")]
     pub headers: Option<Secret<String>>,
-    /// The service's name in traces. The default is the executable's.
+    /// The service's name in traces. The default is that in the resource attributes, or the executable's.
     #[setting(env = "OTEL_SERVICE_NAME")]
     pub service_name: Option<String>,
     /// The share of new traces to export, from 0 to 1. A continued trace keeps its caller's choice.

@@ -27,7 +27,7 @@ pub(crate) const OTEL_SERVICE_NAME: Setting = Setting {
     key: "otel.service-name",
     variable: "OTEL_SERVICE_NAME",
     type_name: "Option<String>",
-    about: "The service's name in traces. The default is the executable's.",
+    about: "The service's name in traces. The default is that in the resource attributes, or the executable's.",
     ..Setting::DEFAULT
 };
 
