@@ -86,7 +86,8 @@ async fn a_conversation_goes_on_one_run_at_a_time() {
     assert_eq!(soon(first.wait()).await.unwrap().text(), "1");
     let second = agent.start(next()).await.unwrap();
     assert_eq!(soon(second.wait()).await.unwrap().text(), "3");
-    let mistaken = request("More.").in_conversation(second.id().to_string().parse().unwrap());
+    let mistaken = request("More.")
+        .in_conversation(second.id().to_string().parse::<ConversationId>().unwrap());
     let refusal = agent.start(mistaken).await.unwrap_err();
     assert_eq!(refusal.kind(), Some(RunErrorKind::NotFound));
     assert_eq!(soon(agent.run(next())).await.unwrap().text(), "5");
