@@ -59,10 +59,34 @@ impl Program {
         viewer: Option<ModuleId>,
         visited: &mut Visited,
     ) -> Option<Found> {
+        // Siblings that each import a name through their parent's globs would ask each other in
+        // every order. So a name that the viewer cannot see is resolved only if it may hide one.
+        if let Some(bindings) = self.scope(module).bindings.get(name)
+            && !bindings.iter().any(|it| self.reaches(it.reach, viewer))
+        {
+            let mut globs = self.scope(module).globs.iter();
+            let mut behind = match globs.any(|glob| self.reaches(glob.reach, viewer)) {
+                true => visited.clone(),
+                false => Visited::default(),
+            };
+            let found = self.undeclared(module, name, namespace, viewer, &mut behind)?;
+            return (self.declared(module, name, namespace).is_none()).then_some(found);
+        }
         if let Some(found) = self.declared(module, name, namespace) {
             // Even a name that the viewer cannot see shadows the module's globs.
             return self.reaches(found.reach, viewer).then_some(found);
         }
+        self.undeclared(module, name, namespace, viewer, visited)
+    }
+
+    fn undeclared(
+        &self,
+        module: ModuleId,
+        name: &SmolStr,
+        namespace: Namespace,
+        viewer: Option<ModuleId>,
+        visited: &mut Visited,
+    ) -> Option<Found> {
         self.through_globs(module, name, namespace, viewer, visited)
             .or_else(|| {
                 let is_macro = namespace == Namespace::Macro && self.is_crate_macro(module, name);

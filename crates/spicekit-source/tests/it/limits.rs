@@ -187,6 +187,16 @@ fn expansion_is_bounded() {
 }
 
 #[test]
+fn siblings_may_all_import_a_name_through_their_parents_globs() {
+    for more in ["", "use super::*;", "pub use std::fmt::*;"] {
+        let sibling = |n| format!("pub use m{n}::*; mod m{n} {{ use super::User; {more} }}");
+        let siblings: String = (0..150).map(sibling).collect();
+        let rest = "pub use user::*; mod user { pub struct User; } fn probe(_: User) {}";
+        assert_eq!(resolve_probe(&(siblings + rest)), Ok("crate::User".to_owned()));
+    }
+}
+
+#[test]
 fn a_web_of_globs_resolves() {
     let modules: String = (0..150).map(|n| format!("pub use m{n}::*; mod m{n} {{ use super::*; use Kind{n}::*; pub enum Kind{n} {{}} }}")).collect();
     assert_eq!(
