@@ -68,7 +68,15 @@ impl Program {
             candidates.filter_map(|binding| self.found(module, name, binding, namespace))
         };
         let mut is_unsure = self.scope(module).contested.contains(name);
-        let mut found = resolved(false).next().or_else(|| {
+        let mut written = resolved(false);
+        let first = written.next().map(|first| match first.target {
+            // An import that is only thought to give a type yields to one that does.
+            Target::Opaque(..) => written
+                .find(|other| !matches!(other.target, Target::Opaque(..)))
+                .unwrap_or(first),
+            _ => first,
+        });
+        let mut found = first.or_else(|| {
             let mut guesses = resolved(true);
             let first = guesses.next()?;
             is_unsure |= guesses.any(|other| other.target != first.target);

@@ -5,7 +5,7 @@ use smol_str::{SmolStr, format_smolstr};
 use super::Target;
 use super::globs::Visited;
 use crate::syntax::{ExprKind, Item};
-use crate::{ModuleId, Origin, Program};
+use crate::{CrateKind, ModuleId, Origin, Program};
 
 impl Program {
     /// Looks in the module and those that it imports with globs. If one of them is the likely
@@ -18,10 +18,7 @@ impl Program {
                 continue;
             }
             let own = Target::Opaque(module, name.clone());
-            if self.mentions(module, name)
-                || self.scope(module).contested.contains(name)
-                || self.may_derive(module, name)
-            {
+            if self.likely_makes(module, name) {
                 if module == start {
                     return Some(own);
                 }
@@ -48,8 +45,13 @@ impl Program {
         })
     }
 
-    /// As `guess`, for the name after `module::`. A published crate's macro may build any name.
+    /// As `guess`, for the name after `module::`. A published crate's macro may build any name, and
+    /// so may a derive that we do not know, as SeaORM's does with `Entity`.
     pub(crate) fn guess_member(&self, module: ModuleId, name: &SmolStr) -> Option<Target> {
+        let krate = self.graph().get(self.crate_of(module));
+        if krate.kind == CrateKind::ProcMacro {
+            return None;
+        }
         let is_type_name = name.starts_with(char::is_uppercase);
         let is_other = || {
             [super::Namespace::Value, super::Namespace::Macro]
@@ -59,16 +61,27 @@ impl Program {
                         .is_some()
                 })
         };
+        // That a module may hold any name is no reason to take a derive in it, such as
+        // `thiserror::Error`, for a type too.
+        let is_likely = |guess: &Target| matches!(guess, Target::Opaque(maker, _) if is_type_name && self.likely_makes(*maker, name));
         let guess = self
             .guess(module, name)
-            .filter(|_| is_type_name || !is_other());
+            .filter(|guess| is_likely(guess) || !is_other());
         guess.or_else(|| {
-            let is_published =
-                self.graph().get(self.crate_of(module)).package.origin != Origin::Path;
+            let is_published = krate.package.origin != Origin::Path;
             let has_macro_calls = !self.scope(module).mentions.is_empty();
-            (is_type_name && is_published && has_macro_calls && !is_other())
+            let mut items = self.items(module).iter();
+            let derives = |&item| !self.is_plain(item) && has_unknown_derive(self.item(item));
+            let may_make = (is_published && has_macro_calls) || items.any(derives);
+            (is_type_name && may_make && !is_other())
                 .then(|| Target::Opaque(module, name.clone()))
         })
+    }
+
+    fn likely_makes(&self, module: ModuleId, name: &SmolStr) -> bool {
+        self.mentions(module, name)
+            || self.scope(module).contested.contains(name)
+            || self.may_derive(module, name)
     }
 
     pub(super) fn mentions(&self, module: ModuleId, name: &SmolStr) -> bool {
