@@ -221,6 +221,10 @@ fn lone_path(name: Name) -> Path {
 
 fn literal_kind(literal: &Lit) -> ExprKind {
     match literal {
+        // rustc reads CRLF as LF in a raw string too, but syn does not.
+        Lit::Str(text) if text.token().to_string().starts_with('r') => {
+            ExprKind::Text(text.value().replace("\r\n", "\n"))
+        }
         Lit::Str(text) => ExprKind::Text(text.value()),
         Lit::Int(integer) if integer.suffix().starts_with('f') => {
             ExprKind::Float(integer.base10_digits().to_owned())

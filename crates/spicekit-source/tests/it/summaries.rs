@@ -182,3 +182,13 @@ fn line_endings_a_byte_order_mark_and_a_shebang_change_only_offsets() {
         outline(SAMPLE)
     );
 }
+
+#[test]
+fn a_raw_string_has_the_same_value_with_either_line_ending() {
+    let (program, app) = load_file("const TEXT: &str = r\"a\r\nb\";");
+    let constant = program.item(program.items(program.root(app))[0]);
+    let ItemKind::Const { value, .. } = &constant.kind else {
+        panic!("{constant:?}");
+    };
+    assert_eq!(value.kind, ExprKind::Text("a\nb".into()));
+}
