@@ -45,7 +45,8 @@ const HIDDEN: Code = Code {
     id: "spice.annotation.hidden",
     explanation: "Analysis reads a module's items. It neither looks into function bodies nor \
         expands macros, so an annotation in one would never be wired. Write the annotated item \
-        out, directly in a module.",
+        out, directly in a module. A macro that declares modules gets a warning, since their files \
+        are not read.",
 };
 pub(crate) const REPEATED: Code = Code {
     id: "spice.annotation.repeated",
@@ -353,6 +354,22 @@ impl<'a> Collector<'a> {
                     HIDDEN
                         .error(&site, format!("`{path}` is inside a function body or a macro, where it is not wired"))
                         .help("write the annotated item directly in a module"),
+                );
+            }
+        }
+        let krate = context.program.module(module).krate;
+        for location in context.program.unread_sources(module) {
+            if context.facade(krate).is_some() {
+                let site = context.site_in(krate, location);
+                context.report(
+                    HIDDEN
+                        .warning(
+                            &site,
+                            "annotations in the files that this macro brings in are not wired",
+                        )
+                        .help(
+                            "declare each module with a plain `mod`, or give `include!` a literal",
+                        ),
                 );
             }
         }

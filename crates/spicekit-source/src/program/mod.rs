@@ -14,6 +14,7 @@ mod scope;
 mod splice;
 mod symbols;
 mod tree;
+mod unread;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::path::{Path, PathBuf};
