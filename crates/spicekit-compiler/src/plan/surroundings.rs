@@ -82,8 +82,12 @@ impl Surroundings {
         // The wiring serves builds with and without tests alike.
         gathered.conditions.remove("test");
 
-        let has_annotations =
-            |folder: &Path| !sources.digest(&folder.join("src/lib.rs")).files.is_empty();
+        // Any attribute that is not known makes a digest, so the manifest has a say too.
+        let has_annotations = |folder: &Path| {
+            let manifest = std::fs::read_to_string(folder.join("Cargo.toml"));
+            !manifest.is_ok_and(|text| !text.contains("spicekit"))
+                && !sources.digest(&folder.join("src/lib.rs")).files.is_empty()
+        };
         let enabled = graph.selected_features();
         let forwarding = Forwarding {
             graph,

@@ -55,7 +55,10 @@ fn a_feature_that_brings_in_a_crate_with_beans_is_guarded() {
 #[spicekit::bean]
 pub fn pool() -> u8 { 0 }
 --- package deflate
+--- Cargo.toml
 --- src/lib.rs
+#[bon::builder]
+pub fn deflate() {}
 --- package mail
 --- src/lib.rs
 #[spicekit::bean]
