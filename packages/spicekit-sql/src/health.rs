@@ -15,7 +15,7 @@ struct DatabaseHealth<DB: Driver> {
 
 /// Makes a check that the database behind `pool` answers, and the cleanup for its connection.
 ///
-/// PostgreSQL is asked on a connection beside the pool. So a stopped server fails the check at
+/// It is asked on a connection beside the pool. So a stopped server fails the check at
 /// once, and a pool that is merely busy does not.
 pub fn health_check<DB: Driver>(pool: Pool<DB>) -> (Arc<dyn HealthCheck>, Cleanup) {
     let kept = Mutex::new(None);
@@ -48,8 +48,9 @@ impl<DB: Driver> DatabaseHealth<DB> {
     }
 
     async fn read_file(&self) -> sqlx::Result<()> {
-        let mut connection = self.pool.acquire().await?;
-        DB::execute(&mut connection, "SELECT 1 FROM sqlite_schema LIMIT 1").await
+        let mut connection = connect_beside(&self.pool).await?;
+        DB::execute(&mut connection, "SELECT 1 FROM sqlite_schema LIMIT 1").await?;
+        connection.close().await
     }
 }
 

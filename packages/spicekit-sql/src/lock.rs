@@ -24,8 +24,10 @@ use crate::{Driver, driver::Backend, pool::connect_beside};
 
 const PING_PAUSE: Duration = Duration::from_secs(1);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
-const KEEPALIVES: &str = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; \
-    SET tcp_keepalives_count = 3";
+/// Has the server end a session whose machine has vanished. It sends no keepalive while a reply is
+/// unacknowledged, which the last setting covers.
+pub(crate) const KEEPALIVES: &str = "SET tcp_keepalives_idle = 10; \
+    SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 25000";
 
 /// A lock's identity. Every version of an application must derive the same one from a name.
 #[derive(Clone, Copy)]
@@ -150,6 +152,13 @@ impl<DB: Driver> JobLease for SessionLease<DB> {
 }
 
 pub(crate) struct FileLease(Option<File>);
+
+impl FileLease {
+    /// False for a database in memory.
+    pub(crate) fn is_on_file(&self) -> bool {
+        self.0.is_some()
+    }
+}
 
 impl JobLease for FileLease {
     fn lost(&mut self) -> JobLockFuture<'_, Cause> {

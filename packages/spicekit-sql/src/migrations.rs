@@ -13,7 +13,11 @@ use sqlx::{
 };
 use tokio::time::sleep;
 
-use crate::{Driver, PoolLimits, SetupError, connect, driver::Backend, lock::LockKey};
+use crate::{
+    Driver, PoolLimits, SetupError, connect,
+    driver::Backend,
+    lock::{KEEPALIVES, LockKey},
+};
 
 const TABLE: &str = "_sqlx_migrations";
 const LOCK_PAUSE: Duration = Duration::from_millis(50);
@@ -105,18 +109,25 @@ impl Migrations {
         let mut wait = Wait::default();
         match backend {
             Backend::Sqlite => {
-                let _lease = loop {
+                let lease = loop {
                     let lease = key.try_on_file::<DB>(&mut connection).await;
                     match lease.map_err(MigrateError::from)? {
                         Some(lease) => break lease,
                         None => wait.pause().await,
                     }
                 };
-                Ok(apply(&migrator, &mut *connection).await?)
+                let applied = apply(&migrator, &mut *connection).await;
+                // A script's pragmas must not go back to the pool, but a database in memory would
+                // be lost with its connection.
+                if lease.is_on_file() {
+                    connection.close_on_drop();
+                }
+                Ok(applied?)
             }
             Backend::Postgres => {
                 // The session's locks, and whatever a script sets, must not go back to the pool.
                 let mut connection = connection.detach();
+                (DB::execute(&mut connection, KEEPALIVES).await).map_err(MigrateError::from)?;
                 while !key
                     .try_in_session::<DB>(&mut connection)
                     .await

@@ -1,10 +1,10 @@
 //! Opening a pool.
 
-use std::{ops::RangeInclusive, sync::Arc, time::Duration};
+use std::{io, ops::RangeInclusive, sync::Arc, time::Duration};
 
 use spicekit::{Cleanup, Secret, TransactionErrorKind};
 use sqlx::{AssertSqlSafe, ConnectOptions as _, Connection, Pool, pool::PoolOptions};
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use crate::{
     Driver, SetupError,
@@ -90,7 +90,7 @@ pub async fn connect<DB: Driver>(
     // The pool shares this, so a temporary file lasts as long as it does even with no cleanup.
     let storage = Arc::new(storage);
     let shared = Arc::clone(&storage);
-    let pool = PoolOptions::<DB>::new()
+    let mut pool = PoolOptions::<DB>::new()
         .max_connections(limits.max_connections)
         .acquire_timeout(limits.acquire_timeout)
         .idle_timeout(limits.idle_timeout)
@@ -107,8 +107,18 @@ pub async fn connect<DB: Driver>(
                  PRAGMA fullfsync = ON"
             );
             DB::execute(connection, AssertSqlSafe(pragmas))
-        })
-        .connect_lazy_with(options);
+        });
+    if matches!(*storage, Storage::Server) {
+        // sqlx tests a connection that it gets back with no time limit, so one to a server that
+        // has vanished would keep its place in the pool until TCP gave up.
+        pool = pool.after_release(move |connection, _| {
+            Box::pin(async move {
+                let answer = timeout(limits.acquire_timeout, connection.ping()).await;
+                answer.map_err(io::Error::from)?.map(|()| true)
+            })
+        });
+    }
+    let pool = pool.connect_lazy_with(options);
 
     let closing = pool.clone();
     let cleanup = Cleanup::new(async move {
@@ -137,7 +147,7 @@ async fn reach<DB: Driver>(
         connection.close().await
     };
     let deadline = Instant::now() + patience;
-    let mut last = sqlx::Error::Io(std::io::ErrorKind::TimedOut.into());
+    let mut last = sqlx::Error::Io(io::ErrorKind::TimedOut.into());
     while Instant::now() < deadline {
         match timeout_at(deadline, attempt()).await {
             Ok(Ok(())) => return Ok(()),
@@ -161,7 +171,7 @@ pub(crate) async fn connect_beside<DB: Driver>(pool: &Pool<DB>) -> sqlx::Result<
         return Err(sqlx::Error::PoolClosed);
     }
     let options = pool.connect_options();
-    tokio::time::timeout(pool.options().get_acquire_timeout(), options.connect())
+    timeout(pool.options().get_acquire_timeout(), options.connect())
         .await
         .map_err(|elapsed| sqlx::Error::Io(elapsed.into()))?
 }

@@ -126,3 +126,25 @@ async fn what_a_script_sets_does_not_reach_the_pool() {
     assert_eq!(shown.fetch_one(&pool).await.unwrap(), "0");
     database.remove().await;
 }
+
+#[tokio::test]
+async fn a_scripts_pragmas_do_not_reach_the_pool() {
+    let database = Database::sqlite();
+    let pool: AnyPool = database.pool(1).await;
+    let dump = Migrations::new().script(1, "dump", "-- no-transaction\nPRAGMA foreign_keys=OFF");
+    dump.run(&pool).await.unwrap();
+    assert_eq!(numbers(&pool, "PRAGMA foreign_keys").await, [1]);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn the_server_watches_the_session_that_migrates() {
+    let database = Database::postgres().await;
+    let pool: AnyPool = database.pool(1).await;
+    let script = "CREATE TABLE notes AS \
+        SELECT setting::bigint AS id FROM pg_settings WHERE name = 'tcp_keepalives_idle'";
+    let migrations = Migrations::new().script(1, "notes", script);
+    migrations.run(&pool).await.unwrap();
+    assert_eq!(numbers(&pool, IDS).await, [10]);
+    database.remove().await;
+}

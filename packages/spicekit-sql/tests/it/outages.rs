@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use spicekit::{Secret, Transaction, TransactionErrorKind, TransactionOptions};
-use spicekit_sql::{PgPool, PoolLimits, classify, connect, health_check, job_lock, transactions};
+use spicekit_sql::{
+    AnyPool, PgPool, PoolLimits, classify, connect, health_check, job_lock, transactions,
+};
 use sqlx::{Postgres, any::AnyConnectOptions};
 use tokio::{
     io::copy_bidirectional,
@@ -84,13 +86,23 @@ async fn an_outage_is_unavailability_and_everything_recovers_after_it() {
     database.remove().await;
 }
 
-#[tokio::test]
-#[ignore = "needs PostgreSQL"]
-async fn a_busy_pool_is_still_healthy() {
-    let database = Database::postgres().await;
-    let pool = database.pool::<Postgres>(1).await;
+on_both_databases!(a_busy_pool_is_still_healthy,);
+
+async fn a_busy_pool_is_still_healthy(database: &Database) {
+    let pool: AnyPool = database.pool(1).await;
     let _only_connection = pool.acquire().await.unwrap();
     health_check(pool).0.check().await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_silent_connection_gives_up_its_place_in_the_pool() {
+    let database = Database::postgres().await;
+    let (pool, link) = relay(&database).await;
+    let connection = pool.acquire().await.unwrap();
+    link.send_replace(Link::Silent);
+    drop(connection);
+    eventually(async || pool.size() == 0).await;
     database.remove().await;
 }
 
