@@ -164,11 +164,19 @@ fn read_directory(directory: &Path, profile: Option<&str>) -> Result<Sources, St
              and choose the folder with --config-dir"
         ));
     }
-    if !directory.is_dir() {
-        return Err(format!(
-            "there is no settings folder `{}`: give --config-dir a folder that exists",
-            directory.display()
-        ));
+    let folder = directory.display();
+    match directory.metadata() {
+        Ok(found) if found.is_dir() => {}
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            return Err(format!(
+                "cannot read the settings folder `{folder}`: {error}"
+            ));
+        }
+        _ => {
+            return Err(format!(
+                "there is no settings folder `{folder}`: give --config-dir a folder that exists"
+            ));
+        }
     }
     let mut sources = Sources::default();
     for profile in [None].into_iter().chain(profile.map(Some)) {
