@@ -16,6 +16,13 @@ pub(crate) fn contain(call: impl FnOnce()) {
     let _ = catch_unwind(AssertUnwindSafe(call));
 }
 
+/// Keeps work that moves to a task in its caller's request, for the log and the trace.
+pub(crate) fn in_current_span<F: Future>(work: F) -> impl Future<Output = F::Output> {
+    #[cfg(feature = "logging")]
+    let work = tracing::Instrument::in_current_span(work);
+    work
+}
+
 /// The result of a task, for any number of waiters. Dropping a waiter leaves the task running.
 #[derive(Clone)]
 pub(crate) struct Completion<T>(watch::Receiver<Option<T>>);

@@ -11,6 +11,7 @@ use axum::response::Response;
 use futures_util::future::{BoxFuture, select};
 use spicekit_core::wiring::Waiters;
 use tokio::{runtime::Handle, time::timeout};
+use tracing::Instrument;
 
 /// Without a limit, a steady flow of waiters would keep a handler that hangs in place for good.
 const LONGEST_REPRIEVE: Duration = Duration::from_secs(30);
@@ -44,10 +45,11 @@ pub(crate) fn grant(handling: BoxFuture<'static, Response>, waiters: Waiters) {
     if let Ok(runtime) = Handle::try_current()
         && !waiters.is_empty()
     {
-        runtime.spawn(async move {
+        let reprieve = async move {
             let gone = pin!(waiters.gone());
             // When the time is over, dropping the handler makes a waiter take over.
             let _ = timeout(LONGEST_REPRIEVE, select(handling, gone)).await;
-        });
+        };
+        runtime.spawn(reprieve.in_current_span());
     }
 }

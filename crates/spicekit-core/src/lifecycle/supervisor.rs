@@ -22,7 +22,7 @@ use super::{Action, Bean, LifecycleEvent, Observer, Operation, Outcome, Phase};
 use crate::{
     Cause, Cleanup, Failure,
     log::Logger,
-    synchronization::{contain, lock},
+    synchronization::{contain, in_current_span, lock},
 };
 
 /// How long a step has to return once its token is cancelled.
@@ -138,7 +138,7 @@ impl Supervisor {
         grace: impl AsyncFnOnce(Outcome) -> Outcome,
     ) -> Result<T, Failure> {
         let step = self.begin(bean, operation);
-        let mut task = self.spawn(work);
+        let mut task = self.spawn(in_current_span(work));
         // The cutoff is looked at first, so that an error which it provoked is put down to it.
         let (outcome, joined) = tokio::select! {
             biased;

@@ -21,7 +21,7 @@ use crate::{
     BeanError, Cleanup, Error, Failure, Operation, Outcome,
     handles::Instance,
     lifecycle::Bean,
-    synchronization::{Completion, lock},
+    synchronization::{Completion, in_current_span, lock},
 };
 
 pub(crate) enum Role {
@@ -96,7 +96,7 @@ impl Store {
         let build = Arc::clone(self).build(Arc::clone(recipe), request.cloned());
         self.registry
             .supervisor
-            .spawn(async move { publish(build.await) });
+            .spawn(in_current_span(async move { publish(build.await) }));
         Ok(attempt)
     }
 
@@ -176,7 +176,7 @@ impl Store {
         let mut work = async move { publish(store.empty(attempts).await) }.boxed();
         // Most requests leave nothing to clean up, and should not pay for a task.
         if !idle || (&mut work).now_or_never().is_none() {
-            self.registry.supervisor.spawn(work);
+            self.registry.supervisor.spawn(in_current_span(work));
         }
         closed
     }

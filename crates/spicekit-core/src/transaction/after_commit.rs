@@ -5,7 +5,7 @@ use tokio::{sync::oneshot, time::timeout};
 use tokio_util::task::TaskTracker;
 
 use super::{Transaction, TransactionError};
-use crate::synchronization::lock;
+use crate::synchronization::{in_current_span, lock};
 
 /// How long a commit waits for the held work. Quick work, such as invalidating a cache, is then
 /// done before the caller goes on, and slow work cannot make a committed request time out.
@@ -60,9 +60,7 @@ impl AfterCommit {
             }
             drop(tracked);
         };
-        #[cfg(feature = "logging")]
-        let following = tracing::Instrument::in_current_span(following);
-        let task = tokio::spawn(following);
+        let task = tokio::spawn(in_current_span(following));
         reported
             .await
             .map_err(|_| TransactionError::other("the commit ended without an answer"))??;

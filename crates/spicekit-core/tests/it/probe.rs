@@ -39,7 +39,13 @@ impl Probe {
     }
 
     pub(crate) fn record(&self, step: impl Into<String>) {
-        self.steps.send_modify(|steps| steps.push(step.into()));
+        let step = step.into();
+        #[cfg(feature = "logging")]
+        let step = match tracing::Span::current().metadata() {
+            Some(span) => format!("{step} in {}", span.name()),
+            None => step,
+        };
+        self.steps.send_modify(|steps| steps.push(step));
     }
 
     pub(crate) async fn step(&self, step: &str) -> anyhow::Result<()> {

@@ -42,6 +42,26 @@ async fn each_lease_owns_a_new_prototype() {
     );
 }
 
+#[cfg(feature = "logging")]
+#[tokio::test(start_paused = true)]
+async fn a_constructor_and_its_cleanup_run_in_their_callers_span() {
+    use tracing::Instrument;
+
+    let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry());
+    let (shop, probe) = constructed(&[]).await;
+    probe.take();
+    let provider = shop.components().workspace.get();
+    let request = async { provider.acquire().await.unwrap().release().await.unwrap() };
+    request.instrument(tracing::info_span!("request")).await;
+    assert_eq!(
+        probe.take(),
+        [
+            "construct workspace 1 in request",
+            "cleanup workspace 1 in request"
+        ]
+    );
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_stop_cleans_up_leases_between_their_consumers_and_their_dependencies() {
     let (shop, probe) = constructed(&[("cleanup workspace 1", Take(50))]).await;
