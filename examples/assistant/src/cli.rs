@@ -201,7 +201,7 @@ impl Commands {
             Task::Show { run } => archive.show(archive.find(run.as_deref()).await?).await?,
             Task::Serve => {
                 host.serve().await;
-                self.agent.park().await;
+                self.agent.shut_down().await;
             }
         }
         Ok(Stop::Done)

@@ -45,7 +45,7 @@ impl<C: DeserializeOwned + Send + Sync + 'static> Agent<C> {
     }
 
     /// Adopts this agent's runs that have no live holder until `shutdown`, and then
-    /// [parks](Self::park). A run that starts here after that is stored, and parked at once.
+    /// [shuts down](Self::shut_down).
     pub async fn serve(&self, shutdown: CancellationToken) {
         self.parts.is_closing.store(false, Ordering::Relaxed);
         let mut tried = HashMap::new();
@@ -67,8 +67,7 @@ impl<C: DeserializeOwned + Send + Sync + 'static> Agent<C> {
                 break;
             }
         }
-        self.parts.is_closing.store(true, Ordering::Relaxed);
-        self.park().await;
+        self.shut_down().await;
     }
 
     /// Every try doubles a run's pause, because one that is adopted may fail and come back too.
@@ -120,6 +119,13 @@ impl<C> Agent<C> {
         let runs: Vec<_> = lock(&self.parts.live).values().cloned().collect();
         runs.iter().for_each(|run| run.park());
         join_all(runs.iter().map(|run| run.closed())).await;
+    }
+
+    /// [Parks](Self::park) the runs. Until the next [`serve`](Self::serve), a run that starts or
+    /// resumes here is stored, and parked at once.
+    pub async fn shut_down(&self) {
+        self.parts.is_closing.store(true, Ordering::Relaxed);
+        self.park().await;
     }
 
     /// The interrupted calls of which this person may say what happened, oldest first.

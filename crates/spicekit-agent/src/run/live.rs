@@ -70,10 +70,11 @@ impl LiveRun {
         self.is_parked.load(Ordering::Acquire) && !lock(&self.halt).is_cancelled
     }
 
-    /// Whether a mutating call may begin. If so, parking waits for `end_mutation`.
+    /// Whether a mutating call may make an attempt. If so, parking waits for `end_mutation`, and
+    /// so for the call's retries too.
     pub(super) fn begin_mutation(&self) -> bool {
         let mut halt = lock(&self.halt);
-        let may_begin = !self.is_parked.load(Ordering::Relaxed);
+        let may_begin = halt.is_mutating || !self.is_parked.load(Ordering::Relaxed);
         halt.is_mutating |= may_begin;
         may_begin
     }

@@ -60,6 +60,31 @@ async fn parking_finishes_a_write_drops_a_read_and_the_stream_follows_the_run() 
 }
 
 #[tokio::test(start_paused = true)]
+async fn parking_lets_a_write_that_got_no_answer_try_again() {
+    let log = Log::default();
+    let attempts = log.clone();
+    let put = tool("put", Idempotent, move |_, context| {
+        attempts.push("put");
+        let lost = (attempts.entries().len() == 1).then(|| context.failure("lost").unanswered());
+        async move {
+            sleep(Duration::from_secs(60)).await;
+            lost.map_or(Ok(ToolResult::text("stored")), Err)
+        }
+    });
+    let agent = calling(&["put"])
+        .tool(put)
+        .decorator(Arc::new(Retry::new(2)));
+    let agent = agent.permissions(Permissions::allow_all()).build().unwrap();
+    let run = agent.start(request()).await.unwrap();
+    sleep(Duration::from_secs(1)).await;
+    agent.park().await;
+    assert_eq!(run.wait().await.unwrap_err().kind(), RunErrorKind::Parked);
+    serve(&agent);
+    assert_eq!(outcomes(&agent).await, [Completed]);
+    assert_eq!(log.entries().len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_run_that_starts_during_the_shutdown_is_left_for_the_next_to_serve() {
     let log = Log::default();
     let agent = calling(&["pay"]).tool(log.tool("pay", Unsafe));

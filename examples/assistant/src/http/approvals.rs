@@ -73,11 +73,12 @@ impl ApprovalController {
             true => Decision::Approve,
             false => Decision::Deny(verdict.reason),
         };
+        // If the run cannot resume, the request fails with no decision stored.
+        wake(&self.agent, &caller, id.run()).await?;
         self.agent
             .decide(&decider(&caller), &id, decision)
             .await
             .map_err(problem)?;
-        wake(&self.agent, &caller, id.run()).await?;
         Ok(NoContent)
     }
 }
