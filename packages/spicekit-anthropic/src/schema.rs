@@ -19,9 +19,26 @@ const FORMATS: &[&str] = &[
     "uuid",
 ];
 
+/// The API refuses a schema with more properties than these, at all depths together.
+const MOST_OPTIONAL: usize = 24;
+const MOST_UNIONS: usize = 16;
+
 /// The schema in the subset, if it has a form there.
 pub(crate) fn enforceable(root: &Value) -> Option<Value> {
-    rewrite(root, root, &[]).map(Value::Object)
+    let schema = Value::Object(rewrite(root, root, &[])?);
+    let (mut optional, mut unions) = (0, 0);
+    let mut pending = vec![&schema];
+    while let Some(part) = pending.pop() {
+        let required = part["required"].as_array().map_or(&[][..], Vec::as_slice);
+        for (name, property) in part["properties"].as_object().into_iter().flatten() {
+            optional += usize::from(required.iter().all(|other| other != name));
+            unions += usize::from(property["type"].is_array() || property["anyOf"].is_array());
+            pending.push(property);
+        }
+        pending.extend(part["anyOf"].as_array().into_iter().flatten());
+        pending.extend(part.get("items"));
+    }
+    (optional <= MOST_OPTIONAL && unions <= MOST_UNIONS).then_some(schema)
 }
 
 /// `open` holds the references that are being inlined.
@@ -86,4 +103,23 @@ fn rewrite(schema: &Value, root: &Value, open: &[&str]) -> Option<Map<String, Va
         rewritten.insert("description".into(), description.trim_start().into());
     }
     Some(rewritten)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn too_many_optional_properties_or_unions_have_no_form() {
+        let is_enforceable = |count: usize, types: Value| {
+            let properties = (0..count).map(|at| (format!("p{at}"), json!({ "type": types })));
+            let item = json!({ "type": "object", "properties": properties.collect::<Value>() });
+            enforceable(&json!({ "type": "array", "items": item })).is_some()
+        };
+        let plain = [24, 25].map(|count| is_enforceable(count, json!("string")));
+        let nullable = [16, 17].map(|count| is_enforceable(count, json!(["string", "null"])));
+        assert_eq!([plain, nullable], [[true, false]; 2]);
+    }
 }

@@ -1,7 +1,13 @@
 //! Writes a request to `/chat/completions`.
 
 use serde_json::{Value, json};
-use spicekit::agent::{Message, ModelRequest, ToolDefinition};
+use spicekit::agent::{
+    Message, ModelRequest, ToolDefinition,
+    schemars::{
+        Schema,
+        transform::{RecursiveTransform, Transform},
+    },
+};
 use spicekit_model_http::{
     Api, Client, Piece, Turn, instructions, portable_name, turns, without_root_choice,
 };
@@ -45,9 +51,13 @@ pub(crate) fn body(client: &Client, request: &ModelRequest<'_>) -> Value {
         body[token_limit_member(client.host())] = limit.into();
     }
     if let Some(output) = format {
+        let schema = match is_openai {
+            true => with_items(json!(output.schema)),
+            false => json!(output.schema),
+        };
         body["response_format"] = json!({
             "type": "json_schema",
-            "json_schema": { "name": portable_name(&output.name), "schema": output.schema },
+            "json_schema": { "name": portable_name(&output.name), "schema": schema },
         });
     }
     body
@@ -73,7 +83,7 @@ fn token_limit_member(host: &str) -> &'static str {
 
 fn tool(definition: &ToolDefinition, is_openai: bool) -> Value {
     let mut parameters = match is_openai {
-        true => without_root_choice(definition),
+        true => with_items(without_root_choice(definition)),
         false => json!(definition.schema()),
     };
     // OpenAI refuses an object's schema without this member.
@@ -88,6 +98,23 @@ fn tool(definition: &ToolDefinition, is_openai: bool) -> Value {
             "parameters": parameters,
         },
     })
+}
+
+/// OpenAI refuses an array's schema without `items`, such as a tuple's.
+fn with_items(mut schema: Value) -> Value {
+    let mut add = RecursiveTransform(|schema: &mut Schema| {
+        let is_array = match schema.get("type") {
+            Some(Value::Array(types)) => types.iter().any(|name| name == "array"),
+            name => name.is_some_and(|name| name == "array"),
+        };
+        if is_array {
+            schema.ensure_object().entry("items").or_insert(json!({}));
+        }
+    });
+    if let Ok(schema) = <&mut Schema>::try_from(&mut schema) {
+        add.transform(schema);
+    }
+    schema
 }
 
 fn messages(client: &Client, system: &str, history: &[Message]) -> Vec<Value> {
@@ -150,7 +177,26 @@ fn push_assistant(messages: &mut Vec<Value>, pieces: Vec<Piece<'_>>) {
 
 #[cfg(test)]
 mod tests {
-    use super::token_limit_member;
+    use super::*;
+
+    #[test]
+    fn every_array_gets_items() {
+        let schema = |pair: Value, any: Value| {
+            json!({
+                "properties": { "pair": pair, "kind": { "const": { "type": "array" } } },
+                "$defs": { "any": any, "list": { "type": "array", "items": { "type": "null" } } },
+            })
+        };
+        let bare = schema(
+            json!({ "type": "array", "prefixItems": [true, true] }),
+            json!({ "type": ["array", "null"] }),
+        );
+        let expected = schema(
+            json!({ "type": "array", "prefixItems": [true, true], "items": {} }),
+            json!({ "type": ["array", "null"], "items": {} }),
+        );
+        assert_eq!(with_items(bare), expected);
+    }
 
     #[test]
     fn the_token_limit_has_the_name_that_the_server_knows() {
