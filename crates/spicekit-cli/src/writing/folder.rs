@@ -119,7 +119,7 @@ fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// A file's text as `spice` would have written it: with LF line ends and no byte-order mark.
-pub(super) fn normalized(bytes: &[u8]) -> String {
+pub(crate) fn normalized(bytes: &[u8]) -> String {
     let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
     let text = text.trim_start_matches('\u{feff}');
     match text.contains('\r') {

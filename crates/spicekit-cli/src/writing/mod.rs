@@ -34,6 +34,7 @@ mod step;
 pub use backup::back_up;
 pub use difference::unified_diff;
 pub use folder::Folder;
+pub(crate) use folder::normalized;
 pub use inspection::{Change, Inspection, Options, inspect};
 pub use lock::Lock;
 pub(crate) use portable_name::is_windows_device;

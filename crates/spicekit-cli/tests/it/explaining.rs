@@ -118,6 +118,8 @@ fn a_type_is_found_as_a_dependency_writes_it() {
 fn a_generated_line_leads_to_its_source_even_when_that_is_broken() {
     let project = project();
     project.session(&["generate"]);
+    let manifest = "src/spicegen/manifest.json";
+    project.write(manifest, &format!("\u{feff}{}", project.read(manifest)));
     let explain = |file: &str, text: &str| {
         let path = format!("src/spicegen/{file}");
         let line = project
@@ -126,7 +128,9 @@ fn a_generated_line_leads_to_its_source_even_when_that_is_broken() {
             .position(|line| line.contains(text))
             .unwrap()
             + 1;
-        let session = project.session(&[&format!("explain {path}:{line}:5")]);
+        let session = project.session(&[&format!(
+            "explain {path}:{line}:5 --manifest-path Cargo.toml"
+        )]);
         session
             .lines()
             .nth(1)

@@ -12,6 +12,7 @@ use spicekit_compiler::site::relative_path;
 use crate::analysis;
 use crate::failure::{Failure, Outcome};
 use crate::shell::Shell;
+use crate::writing::normalized;
 
 /// Splits `file.rs:line`, or `file.rs:line:column` as rustc prints it.
 pub(super) fn parse(subject: &str) -> Option<(&Path, usize)> {
@@ -43,9 +44,8 @@ pub(super) fn explain(
             shell.path(&stored)
         )
     };
-    let manifest: Manifest =
-        serde_json::from_slice(&std::fs::read(&stored).with_context(unreadable)?)
-            .with_context(unreadable)?;
+    let bytes = std::fs::read(&stored).with_context(unreadable)?;
+    let manifest: Manifest = serde_json::from_str(&normalized(&bytes)).with_context(unreadable)?;
     let name = relative_path(folder, &path);
     let owned = manifest
         .files
@@ -64,6 +64,7 @@ pub(super) fn explain(
 
     let selection = Selection {
         directory: folder.to_owned(),
+        manifest_path: (selection.manifest_path.as_ref()).map(|it| selection.directory.join(it)),
         ..selection.clone()
     };
     let analysis = analysis::analyze(shell, &selection)?;
