@@ -15,9 +15,9 @@ mod stopping;
 mod watching;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Context;
 use spicekit_compiler::Cancellation;
@@ -71,6 +71,7 @@ pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
         round: None,
         is_outdated: true,
         has_failed: false,
+        missed: Vec::new(),
     };
     let outcome = session.run(shell, &events);
     session.cancel_round();
@@ -94,6 +95,8 @@ struct Session {
     is_outdated: bool,
     /// Whether the latest source is not what runs.
     has_failed: bool,
+    /// The files whose change Cargo has missed, with the times that made it miss them.
+    missed: Vec<(PathBuf, Option<SystemTime>)>,
 }
 
 impl Session {
@@ -130,7 +133,10 @@ impl Session {
                 self.cancel_round();
             }
             // The cause may have been elsewhere, such as a database that was down.
-            Difference::Saved => self.is_outdated |= self.has_failed && self.round.is_none(),
+            Difference::Saved => {
+                let is_touched = (self.missed.iter()).any(|(path, time)| modified(path) != *time);
+                self.is_outdated |= (self.has_failed || is_touched) && self.round.is_none();
+            }
             Difference::None => {}
         }
     }
@@ -159,7 +165,7 @@ impl Session {
         shell.status("Waiting", "for a change");
     }
 
-    fn warn_if_stale(&mut self, shell: &mut Shell, built: &Built) -> bool {
+    fn warn_if_stale(&mut self, shell: &mut Shell, built: &Built) {
         let missed = self.freshness.missed(built.linked, self.watcher.compiled());
         if !missed.is_empty() {
             let names = names(shell, &missed);
@@ -168,7 +174,8 @@ impl Session {
                 build; `touch` it or save it again"
             ));
         }
-        !missed.is_empty()
+        let dated = missed.iter().map(|path| (path.clone(), modified(path)));
+        self.missed = dated.collect();
     }
 
     fn end_round(&mut self, shell: &mut Shell, outcome: Outcome<Box<Built>>) -> Outcome {
@@ -186,8 +193,8 @@ impl Session {
             return Ok(());
         }
         self.echoes.complete_round(self.server.is_running());
-        let is_stale = (outcome.as_ref()).is_ok_and(|built| self.warn_if_stale(shell, built));
         let outcome = outcome.and_then(|built| {
+            self.warn_if_stale(shell, &built);
             let began = Instant::now();
             if self
                 .server
@@ -199,7 +206,7 @@ impl Session {
             }
             Ok(())
         });
-        self.has_failed = is_stale || outcome.is_err();
+        self.has_failed = outcome.is_err();
         match outcome {
             Ok(()) => {}
             Err(failure) if !self.watcher.has_sources() => return Err(failure),
@@ -215,6 +222,10 @@ impl Session {
         }
         Ok(())
     }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|it| it.modified()).ok()
 }
 
 /// The first few of these files.

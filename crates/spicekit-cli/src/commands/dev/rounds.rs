@@ -20,6 +20,7 @@ use crate::cargo::cancellable;
 use crate::commands::run;
 use crate::failure::{Failure, Outcome};
 use crate::generation::Generation;
+use crate::library_wiring;
 use crate::shell::Shell;
 use crate::writing::Options;
 
@@ -130,12 +131,16 @@ impl Worker {
         let shell = &mut self.shell;
         analysis::report(shell, &analysis)?;
         let application = run::choose(&analysis)?;
-        end_phase(Some("analysis"));
-
         let (chosen, target) = (
             std::slice::from_ref(application),
             &analysis.target_directory,
         );
+        library_wiring::refresh(shell, &self.selection, chosen, |_, mut request| {
+            request.cancellation = cancellation.clone();
+            Ok(self.service.analyze(&request)?)
+        })?;
+        end_phase(Some("analysis"));
+
         let generation = Generation::inspect(shell, chosen, target, Options::default())?;
         generation.report_refusals(shell)?;
         let mut inspections = generation.targets.iter().map(|it| &it.inspection);
