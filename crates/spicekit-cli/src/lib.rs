@@ -12,6 +12,7 @@ mod failure;
 mod fixing;
 mod generation;
 mod launch;
+mod library_wiring;
 mod process_group;
 pub mod rendering;
 mod scaffold;

@@ -7,7 +7,7 @@ use crate::failure::Outcome;
 use crate::generation::Generation;
 use crate::shell::Shell;
 use crate::writing::Options;
-use crate::{analysis, cargo};
+use crate::{analysis, cargo, library_wiring};
 
 /// Generate, then compile with cargo
 #[derive(Debug, clap::Args)]
@@ -28,6 +28,7 @@ pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
         Options::default(),
     )?
     .write(shell)?;
+    library_wiring::refresh(shell, &selection, &analysis.applications, analysis::answer)?;
     for selection in separate_builds(selection, &analysis) {
         cargo::build(shell, &selection, network, &mut |_, _| {})?;
     }

@@ -11,7 +11,7 @@ use crate::failure::{Failure, Outcome};
 use crate::generation::Generation;
 use crate::shell::Shell;
 use crate::writing::Options;
-use crate::{cargo, launch};
+use crate::{cargo, launch, library_wiring};
 
 pub(super) const CONFIGURATION_VARIABLE: &str = "SPICE_CONFIG_DIR";
 
@@ -33,6 +33,7 @@ pub(super) fn execute(arguments: Arguments, shell: &mut Shell) -> Outcome {
     let target_directory = &analysis.target_directory;
     let chosen = std::slice::from_ref(application);
     Generation::inspect(shell, chosen, target_directory, Options::default())?.write(shell)?;
+    library_wiring::refresh(shell, &selection, chosen, analysis::answer)?;
 
     let selection = Selection {
         packages: vec![application.package.clone()],

@@ -104,6 +104,20 @@ fn arguments_input_and_the_exit_code_pass_through_and_an_older_binary_never_runs
 }
 
 #[test]
+fn running_a_second_binary_regenerates_the_library_that_it_links() {
+    let project = Project::new("pair");
+    let worker = "mod spicegen;\n\n#[spicekit::application]\n\
+        fn main() -> std::process::ExitCode { spicegen::main() }\n";
+    project.write("src/bin/worker/main.rs", worker);
+    project.session(&["generate"]);
+    let bean = "\n#[spicekit::bean]\npub fn answer() -> u8 { 42 }\n";
+    project.write("src/lib.rs", &(project.read("src/lib.rs") + bean));
+    let mut run = building(project.spice("run --quiet --bin worker -- --check"));
+    let output = run.output().unwrap();
+    assert!(output.status.success(), "{}", project.transcript(&output));
+}
+
+#[test]
 fn two_spellings_of_one_type_are_named() {
     let project = Project::new("proved-shop");
     let hidden_alias = "
