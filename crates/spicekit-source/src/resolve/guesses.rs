@@ -73,8 +73,7 @@ impl Program {
             let mut items = self.items(module).iter();
             let derives = |&item| !self.is_plain(item) && has_unknown_derive(self.item(item));
             let may_make = (is_published && has_macro_calls) || items.any(derives);
-            (is_type_name && may_make && !is_other())
-                .then(|| Target::Opaque(module, name.clone()))
+            (is_type_name && may_make && !is_other()).then(|| Target::Opaque(module, name.clone()))
         })
     }
 

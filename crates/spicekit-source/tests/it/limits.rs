@@ -192,7 +192,10 @@ fn siblings_may_all_import_a_name_through_their_parents_globs() {
         let sibling = |n| format!("pub use m{n}::*; mod m{n} {{ use super::User; {more} }}");
         let siblings: String = (0..150).map(sibling).collect();
         let rest = "pub use user::*; mod user { pub struct User; } fn probe(_: User) {}";
-        assert_eq!(resolve_probe(&(siblings + rest)), Ok("crate::User".to_owned()));
+        assert_eq!(
+            resolve_probe(&(siblings + rest)),
+            Ok("crate::User".to_owned())
+        );
     }
 }
 
