@@ -56,7 +56,7 @@ async fn a_constructor_and_its_cleanup_run_in_their_callers_span() {
     assert_eq!(
         probe.take(),
         [
-            "construct workspace 1 in request",
+            "new workspace 1 in request",
             "cleanup workspace 1 in request"
         ]
     );
