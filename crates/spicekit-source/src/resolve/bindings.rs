@@ -53,6 +53,28 @@ impl Program {
         found
     }
 
+    /// Whether `declared` has its answer already.
+    pub(super) fn is_answered(
+        &self,
+        module: ModuleId,
+        name: &SmolStr,
+        namespace: Namespace,
+    ) -> bool {
+        match self.scope(module).bindings.get(name).map(|it| &it[..]) {
+            Some([only]) if matches!(only.source, Source::Item(_) | Source::Module(_)) => true,
+            Some([only]) if namespace == Namespace::Type && only.imported_type.get().is_some() => {
+                true
+            }
+            _ => {
+                let answers = self.resolver.declared.borrow();
+                matches!(
+                    answers.get(&(module, name.clone(), namespace)),
+                    Some(Answer::Known(_))
+                )
+            }
+        }
+    }
+
     /// Valid Rust has one binding in each namespace, but ours include guesses, which rank lower.
     fn choose(
         &self,

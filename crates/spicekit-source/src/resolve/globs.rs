@@ -63,14 +63,20 @@ impl Program {
         // every order. So a name that the viewer cannot see is resolved only if it may hide one.
         if let Some(bindings) = self.scope(module).bindings.get(name)
             && !bindings.iter().any(|it| self.reaches(it.reach, viewer))
+            && !self.is_answered(module, name, namespace)
         {
             let mut globs = self.scope(module).globs.iter();
-            let mut behind = match globs.any(|glob| self.reaches(glob.reach, viewer)) {
-                true => visited.clone(),
-                false => Visited::default(),
-            };
-            let found = self.undeclared(module, name, namespace, viewer, &mut behind)?;
-            return (self.declared(module, name, namespace).is_none()).then_some(found);
+            let has_edges = globs.any(|glob| self.reaches(glob.reach, viewer));
+            let before = has_edges.then(|| visited.clone());
+            let found = self.undeclared(module, name, namespace, viewer, visited)?;
+            if self.declared(module, name, namespace).is_none() {
+                return Some(found);
+            }
+            // What it hides may still come through another glob.
+            if let Some(before) = before {
+                *visited = before;
+            }
+            return None;
         }
         if let Some(found) = self.declared(module, name, namespace) {
             // Even a name that the viewer cannot see shadows the module's globs.

@@ -200,6 +200,27 @@ fn siblings_may_all_import_a_name_through_their_parents_globs() {
 }
 
 #[test]
+fn modules_that_hide_a_name_may_all_pass_on_each_others_globs() {
+    for more in ["", "pub use crate::user::*;"] {
+        for is_cyclic in [false, true] {
+            let module = |n| {
+                let others = (0..40).filter(|&other| other > n || (is_cyclic && other < n));
+                let globs: String = others
+                    .map(|it| format!("pub use crate::m{it}::*;"))
+                    .collect();
+                format!("mod m{n} {{ use crate::user::User; {globs} {more} }}")
+            };
+            let modules: String = (0..40).map(module).collect();
+            let rest = "use m0::*; use user::*; mod user { pub struct User; } fn probe(_: User) {}";
+            assert_eq!(
+                resolve_probe(&(modules + rest)),
+                Ok("crate::user::User".to_owned())
+            );
+        }
+    }
+}
+
+#[test]
 fn a_web_of_globs_resolves() {
     let modules: String = (0..150).map(|n| format!("pub use m{n}::*; mod m{n} {{ use super::*; use Kind{n}::*; pub enum Kind{n} {{}} }}")).collect();
     assert_eq!(
