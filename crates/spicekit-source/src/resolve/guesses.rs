@@ -45,8 +45,7 @@ impl Program {
         })
     }
 
-    /// As `guess`, for the name after `module::`. A published crate's macro may build any name, and
-    /// so may a derive that we do not know, as SeaORM's does with `Entity`.
+    /// As `guess`, for the name after `module::`. A published crate's macro may build any name.
     pub(crate) fn guess_member(&self, module: ModuleId, name: &SmolStr) -> Option<Target> {
         let krate = self.graph().get(self.crate_of(module));
         if krate.kind == CrateKind::ProcMacro {
@@ -63,17 +62,18 @@ impl Program {
         };
         // That a module may hold any name is no reason to take a derive in it, such as
         // `thiserror::Error`, for a type too.
-        let is_likely = |guess: &Target| matches!(guess, Target::Opaque(maker, _) if is_type_name && self.likely_makes(*maker, name));
+        let is_likely = |guess: &Target| match guess {
+            Target::Opaque(maker, _) => is_type_name && self.likely_makes(*maker, name),
+            _ => false,
+        };
         let guess = self
             .guess(module, name)
             .filter(|guess| is_likely(guess) || !is_other());
         guess.or_else(|| {
             let is_published = krate.package.origin != Origin::Path;
             let has_macro_calls = !self.scope(module).mentions.is_empty();
-            let mut items = self.items(module).iter();
-            let derives = |&item| !self.is_plain(item) && has_unknown_derive(self.item(item));
-            let may_make = (is_published && has_macro_calls) || items.any(derives);
-            (is_type_name && may_make && !is_other()).then(|| Target::Opaque(module, name.clone()))
+            (is_type_name && is_published && has_macro_calls && !is_other())
+                .then(|| Target::Opaque(module, name.clone()))
         })
     }
 
@@ -90,12 +90,14 @@ impl Program {
             .any(|words| words.binary_search(name).is_ok())
     }
 
-    /// Whether the name is like `OrderBuilder`, beside an `Order` with a derive that we do not know.
+    /// Whether the name is like `OrderBuilder`, beside an `Order` with a derive that we do not know,
+    /// or is one that SeaORM puts beside a model.
     fn may_derive(&self, module: ModuleId, name: &str) -> bool {
+        let is_entity_part = matches!(name, "Column" | "Entity" | "PrimaryKey");
         let makes = |item: &Item| {
-            name != item.name.text
-                && has_unknown_derive(item)
-                && name.contains(item.name.text.as_str())
+            let is_named_after = name != item.name.text && name.contains(item.name.text.as_str());
+            (is_named_after && has_unknown_derive(item))
+                || (is_entity_part && derives(item).any(|it| it == "DeriveEntityModel"))
         };
         self.items(module)
             .iter()
@@ -103,32 +105,36 @@ impl Program {
     }
 }
 
-pub(crate) fn has_unknown_derive(item: &Item) -> bool {
-    let derives = item
-        .attributes
-        .iter()
-        .filter(|attribute| attribute.path.as_ident() == Some("derive"));
-    derives
+fn derives(item: &Item) -> impl Iterator<Item = &str> {
+    let attributes = item.attributes.iter();
+    attributes
+        .filter(|attribute| attribute.path.as_ident() == Some("derive"))
         .flat_map(|derive| &derive.arguments)
-        .any(|argument| match &argument.kind {
-            ExprKind::Path(path) => !matches!(
-                path.last_name(),
-                "Clone"
-                    | "Copy"
-                    | "Debug"
-                    | "Default"
-                    | "Deserialize"
-                    | "Eq"
-                    | "Error"
-                    | "FromRow"
-                    | "Hash"
-                    | "JsonSchema"
-                    | "Ord"
-                    | "PartialEq"
-                    | "PartialOrd"
-                    | "Serialize"
-                    | "Validate"
-            ),
-            _ => false,
+        .filter_map(|argument| match &argument.kind {
+            ExprKind::Path(path) => Some(path.last_name()),
+            _ => None,
         })
+}
+
+pub(crate) fn has_unknown_derive(item: &Item) -> bool {
+    derives(item).any(|name| {
+        !matches!(
+            name,
+            "Clone"
+                | "Copy"
+                | "Debug"
+                | "Default"
+                | "Deserialize"
+                | "Eq"
+                | "Error"
+                | "FromRow"
+                | "Hash"
+                | "JsonSchema"
+                | "Ord"
+                | "PartialEq"
+                | "PartialOrd"
+                | "Serialize"
+                | "Validate"
+        )
+    })
 }
