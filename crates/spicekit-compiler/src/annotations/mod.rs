@@ -45,8 +45,8 @@ const HIDDEN: Code = Code {
     id: "spice.annotation.hidden",
     explanation: "Analysis reads a module's items. It neither looks into function bodies nor \
         expands macros, so an annotation in one would never be wired. Write the annotated item \
-        out, directly in a module. A macro that declares modules gets a warning, since their files \
-        are not read.",
+        out, directly in a module. A macro that builds a `mod` declaration from a name gets a \
+        warning, since that module's file is not read.",
 };
 pub(crate) const REPEATED: Code = Code {
     id: "spice.annotation.repeated",

@@ -39,7 +39,11 @@ impl Program {
                 }
                 _ => false,
             },
-            ItemKind::Other => any_words(|it| matches!(it, ["mod", "$", _, ";", ..])),
+            // A call that spells out `mod name;` is read as items.
+            ItemKind::Other => {
+                any_words(|it| matches!(it, ["mod", "$", _, ";", ..]))
+                    && !any_words(|it| matches!(it, ["mod", "$", _, ":", _, ";", ..]))
+            }
             _ => false,
         }
     }
