@@ -85,7 +85,11 @@ impl Surroundings {
         // Any attribute that is not known makes a digest, so the manifest has a say too.
         let has_annotations = |folder: &Path| {
             let manifest = std::fs::read_to_string(folder.join("Cargo.toml"));
-            !manifest.is_ok_and(|text| !text.contains("spicekit"))
+            // An inherited dependency may have the workspace's own name for it.
+            let names = ["spicekit", &target.facade.1];
+            let mentions =
+                |text: String| names.iter().any(|it| text.replace('-', "_").contains(it));
+            manifest.map_or(true, mentions)
                 && !sources.digest(&folder.join("src/lib.rs")).files.is_empty()
         };
         let enabled = graph.selected_features();

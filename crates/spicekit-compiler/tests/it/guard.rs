@@ -68,6 +68,24 @@ pub fn smtp() -> u16 { 0 }
     assert_eq!(refused(fixture), expected);
 }
 
+#[test]
+fn an_optional_crate_may_inherit_spicekit_under_another_name() {
+    let fixture = r#"
+--- package shop spicekit=kit paths=mail declares=post:dep:mail
+--- src/main.rs
+mod spicegen;
+#[kit::application]
+fn main() {}
+--- package mail
+--- Cargo.toml
+dependencies.kit.workspace = true
+--- src/lib.rs
+#[kit::bean]
+pub fn smtp() -> u16 { 0 }
+"#;
+    assert_eq!(refused(fixture), [r#"feature = "post""#]);
+}
+
 /// An application with this module, beside a crate that knows Spicekit and one that does not.
 fn with_libraries(module: &str) -> String {
     format!(
