@@ -11,8 +11,6 @@ use crate::generation::Generation;
 use crate::shell::Shell;
 use crate::writing::{Options, normalized};
 
-const DIRECTORY: &str = "src/spicegen";
-
 /// Regenerates it, unless it belongs to one of the applications that were `written`.
 pub(crate) fn refresh(
     shell: &mut Shell,
@@ -49,13 +47,16 @@ pub(crate) fn refresh(
 
 /// The binary that the library's wiring is for, if that is none of these applications of a package.
 fn unwritten_owner(package: &[Application]) -> Option<String> {
-    let folder = &package.first()?.package_directory;
-    if package.iter().any(|it| it.generated_directory == DIRECTORY)
-        || !folder.join("src/lib.rs").is_file()
+    let first = package.first()?;
+    let directory = first.library_directory.as_ref()?;
+    if package
+        .iter()
+        .any(|it| it.generated_directory == *directory)
     {
         return None;
     }
-    let bytes = std::fs::read(folder.join(DIRECTORY).join(manifest::FILE_NAME)).ok()?;
+    let folder = first.package_directory.join(directory);
+    let bytes = std::fs::read(folder.join(manifest::FILE_NAME)).ok()?;
     let manifest: Manifest = serde_json::from_str(&normalized(&bytes)).ok()?;
     Some(manifest.target.binary)
 }

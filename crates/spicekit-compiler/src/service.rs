@@ -98,6 +98,8 @@ pub struct Application {
     pub entry: Declaration,
     /// The generated folder, relative to the package, with `/`.
     pub generated_directory: String,
+    /// That of the package's library, if it holds another binary's wiring.
+    pub library_directory: Option<String>,
     /// What it is made of.
     pub model: Arc<Model>,
     /// Its generated files, if they were asked for.
@@ -331,6 +333,7 @@ fn analyze_package(context: &Context<'_>, request: &Request) -> Option<Analysed>
             binary,
             entry: target.entry.clone(),
             generated_directory: target.directory.clone(),
+            library_directory: target.library_directory.clone(),
             plan,
             model: Arc::new(model),
         })

@@ -46,6 +46,8 @@ pub(crate) struct Target {
     pub(crate) entry: Declaration,
     /// The generated folder, relative to the package.
     pub(crate) directory: String,
+    /// That of the package's library, if it holds another binary's wiring.
+    pub(crate) library_directory: Option<String>,
     /// The facade crate, and what the host calls it.
     pub(crate) facade: (CrateId, String),
 }
@@ -178,8 +180,14 @@ fn target(context: &Context<'_>, marker: &Contribution) -> Option<Target> {
             "write `mod spicegen;` in `main.rs` or `lib.rs`, with no body and no `#[path]`",
         ));
     }
-    let folder = graph.get(host).root_file.parent().unwrap_or(Path::new(""));
-    let directory = relative_path(&graph.package().directory, &folder.join("spicegen"));
+    let directory_of = |krate| {
+        let folder = graph.get(krate).root_file.parent().unwrap_or(Path::new(""));
+        relative_path(&graph.package().directory, &folder.join("spicegen"))
+    };
+    let directory = directory_of(host);
+    let library = graph
+        .library()
+        .filter(|&library| library != host && declared(library).is_some());
     if directory == "src/bin/spicegen" || directory.starts_with("../") {
         let diagnostic = GENERATED_MODULE.error(
             &site,
@@ -204,6 +212,7 @@ fn target(context: &Context<'_>, marker: &Contribution) -> Option<Target> {
         modules: membership::own_modules(program, [binary]),
         entry,
         directory,
+        library_directory: library.map(directory_of),
         facade: (facade, name.to_owned()),
     })
 }

@@ -104,7 +104,7 @@ fn arguments_input_and_the_exit_code_pass_through_and_an_older_binary_never_runs
 }
 
 #[test]
-fn running_a_second_binary_regenerates_the_library_that_it_links() {
+fn running_a_second_binary_regenerates_what_it_links_and_nothing_else() {
     let project = Project::new("pair");
     let worker = "mod spicegen;\n\n#[spicekit::application]\n\
         fn main() -> std::process::ExitCode { spicegen::main() }\n";
@@ -112,9 +112,19 @@ fn running_a_second_binary_regenerates_the_library_that_it_links() {
     project.session(&["generate"]);
     let bean = "\n#[spicekit::bean]\npub fn answer() -> u8 { 42 }\n";
     project.write("src/lib.rs", &(project.read("src/lib.rs") + bean));
-    let mut run = building(project.spice("run --quiet --bin worker -- --check"));
-    let output = run.output().unwrap();
-    assert!(output.status.success(), "{}", project.transcript(&output));
+    let run_worker = || {
+        let mut run = building(project.spice("run --quiet --bin worker -- --check"));
+        let output = run.output().unwrap();
+        assert!(output.status.success(), "{}", project.transcript(&output));
+    };
+    run_worker();
+
+    // Now `src/spicegen` is the first binary's own, so a fault there is none of the worker's.
+    project.write("src/lib.rs", "");
+    project.write("application.toml", "");
+    let unwired = "#[spicekit::bean]\nfn broken(_: &u16) -> u8 { 0 }\n";
+    project.write("src/main.rs", &format!("{worker}{unwired}"));
+    run_worker();
 }
 
 #[test]
