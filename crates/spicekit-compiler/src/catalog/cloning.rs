@@ -55,10 +55,7 @@ impl Catalog<'_> {
         ) else {
             return Some(());
         };
-        let attributes = program.item(own).attributes.iter();
-        let mut derived = attributes
-            .filter(|attribute| attribute.path.as_ident() == Some("derive"))
-            .flat_map(|derive| &derive.arguments);
+        let mut derived = program.item(own).derives();
         if !self.crates.contains(&context.crate_of(own))
             || self.is_rewritten(own, &[])
             || !derived.all(|name| matches!(&name.kind, ExprKind::Path(path) if OTHER_DERIVES.contains(&path.last_name())))

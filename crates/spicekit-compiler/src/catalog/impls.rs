@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use spicekit_source::{
     Definition, ItemId, ModuleId, Type,
-    syntax::{ExprKind, ItemKind, Path},
+    syntax::{ItemKind, Path},
 };
 
 use super::Catalog;
@@ -50,17 +50,7 @@ impl Catalog<'_> {
     pub(super) fn derived(&self, ty: &Type, name: &str) -> Option<(ItemId, &Path)> {
         let program = self.context.program;
         let item = program.definition_item(known::head(ty)?)?;
-        let derives = program
-            .item(item)
-            .attributes
-            .iter()
-            .filter(|attribute| attribute.path.as_ident() == Some("derive"));
-        derives
-            .flat_map(|derive| &derive.arguments)
-            .find_map(|derived| match &derived.kind {
-                ExprKind::Path(path) if path.last_name() == name => Some((item, path)),
-                _ => None,
-            })
+        Some((item, program.item(item).derive(name)?))
     }
 
     /// Whether anything in the application's crates could implement a trait for a type.

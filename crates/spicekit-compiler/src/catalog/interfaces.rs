@@ -178,14 +178,8 @@ impl<'a> Catalog<'a> {
         );
         let declared = program.definition_item(wanted)?;
         let crates = [context.crate_of(own), context.crate_of(declared)];
-        let derives = program
-            .item(own)
-            .attributes
-            .iter()
-            .filter(|attribute| attribute.path.as_ident() == Some("derive"));
-        let mut derived = derives
-            .flat_map(|derive| &derive.arguments)
-            .map(|name| context.site(own, name.span));
+        let derives = program.item(own).derives();
+        let mut derived = derives.map(|name| context.site(own, name.span));
         if !crates.iter().all(|krate| self.crates.contains(krate))
             || self.is_rewritten(own, &[])
             || self.is_rewritten(declared, &["async_trait"])

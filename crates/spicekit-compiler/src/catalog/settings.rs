@@ -318,14 +318,7 @@ impl<'a> Catalog<'a> {
     }
 
     pub(super) fn derives(&self, item: ItemId, wanted: &str) -> bool {
-        let program = self.context.program;
-        let derives = program
-            .item(item)
-            .attributes
-            .iter()
-            .filter(|attribute| attribute.path.as_ident() == Some("derive"));
-        let mut derived = derives.flat_map(|derive| &derive.arguments);
-        derived.any(|name| matches!(&name.kind, ExprKind::Path(path) if path.last_name() == wanted))
+        self.context.program.item(item).derive(wanted).is_some()
     }
 
     /// Adds the run time's own settings, and reports every clash.

@@ -97,7 +97,7 @@ impl Program {
         let makes = |item: &Item| {
             let is_named_after = name != item.name.text && name.contains(item.name.text.as_str());
             (is_named_after && has_unknown_derive(item))
-                || (is_entity_part && derives(item).any(|it| it == "DeriveEntityModel"))
+                || (is_entity_part && item.derive("DeriveEntityModel").is_some())
         };
         self.items(module)
             .iter()
@@ -105,21 +105,10 @@ impl Program {
     }
 }
 
-fn derives(item: &Item) -> impl Iterator<Item = &str> {
-    let attributes = item.attributes.iter();
-    attributes
-        .filter(|attribute| attribute.path.as_ident() == Some("derive"))
-        .flat_map(|derive| &derive.arguments)
-        .filter_map(|argument| match &argument.kind {
-            ExprKind::Path(path) => Some(path.last_name()),
-            _ => None,
-        })
-}
-
 pub(crate) fn has_unknown_derive(item: &Item) -> bool {
-    derives(item).any(|name| {
-        !matches!(
-            name,
+    item.derives().any(|derived| match &derived.kind {
+        ExprKind::Path(path) => !matches!(
+            path.last_name(),
             "Clone"
                 | "Copy"
                 | "Debug"
@@ -135,6 +124,7 @@ pub(crate) fn has_unknown_derive(item: &Item) -> bool {
                 | "PartialOrd"
                 | "Serialize"
                 | "Validate"
-        )
+        ),
+        _ => false,
     })
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Attribute, Expr, GenericArgument, Name, Path, Span, TypeSyntax};
+use super::{Attribute, Expr, ExprKind, GenericArgument, Name, Path, Span, TypeSyntax};
 
 /// An item of a module, or a member of an impl block or a trait.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -22,6 +22,24 @@ pub struct Item {
     pub docs: String,
     /// The whole item, without its attributes.
     pub span: Span,
+}
+
+impl Item {
+    /// The arguments of its `derive` attributes.
+    pub fn derives(&self) -> impl Iterator<Item = &Expr> {
+        let attributes = self.attributes.iter();
+        attributes
+            .filter(|attribute| attribute.path.as_ident() == Some("derive"))
+            .flat_map(|derive| &derive.arguments)
+    }
+
+    /// The path of its derive that has this last name.
+    pub fn derive(&self, name: &str) -> Option<&Path> {
+        self.derives().find_map(|derived| match &derived.kind {
+            ExprKind::Path(path) if path.last_name() == name => Some(path),
+            _ => None,
+        })
+    }
 }
 
 /// A visibility as it is written.
