@@ -1,21 +1,16 @@
 //! The connection, the format's version, and the transaction that every write goes through.
 
 use std::{
-    io,
     ops::{Deref, DerefMut},
     time::Duration,
 };
 
 use spicekit::{Cleanup, Secret, agent::JournalError};
-use spicekit_sql::PoolLimits;
+use spicekit_sql::{PoolLimits, close_when_silent};
 use sqlx::{
-    Any, AnyConnection, AnyPool, AssertSqlSafe, Connection, Executor, Transaction,
-    any::AnyPoolOptions,
+    Any, AnyConnection, AnyPool, AssertSqlSafe, Executor, Transaction, any::AnyPoolOptions,
 };
-use tokio::{
-    sync::{Mutex, MutexGuard},
-    time::timeout,
-};
+use tokio::sync::{Mutex, MutexGuard};
 
 use crate::{OpenError, error::Fault};
 
@@ -51,16 +46,9 @@ pub(crate) struct Write<'a> {
     turn: Option<MutexGuard<'a, ()>>,
 }
 
-/// A pool for the server of `like`. sqlx tests a connection that it gets back, and would wait for
-/// ever on a silent one, which would keep its place in the pool.
+/// A pool for the server of `like`, in which a silent connection soon gives up its place.
 pub(crate) fn closing_silent_connections(options: AnyPoolOptions, like: &AnyPool) -> AnyPool {
-    let options = options.after_release(|connection, _| {
-        Box::pin(async {
-            let answer = timeout(PING_PATIENCE, connection.ping()).await;
-            answer.map_err(io::Error::from)?.map(|()| true)
-        })
-    });
-    options.connect_lazy_with((*like.connect_options()).clone())
+    close_when_silent(options, PING_PATIENCE).connect_lazy_with((*like.connect_options()).clone())
 }
 
 impl Database {

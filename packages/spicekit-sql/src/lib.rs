@@ -51,7 +51,7 @@ pub use error::{SetupError, classify};
 pub use health::health_check;
 pub use lock::job_lock;
 pub use migrations::Migrations;
-pub use pool::{PoolLimits, connect};
+pub use pool::{PoolLimits, close_when_silent, connect};
 pub use sqlx::{self, AnyPool, PgPool, SqlitePool};
 pub use transaction::{
     AnyTransaction, PgTransaction, SqlTransaction, SqliteTransaction, transactions,

@@ -109,14 +109,7 @@ pub async fn connect<DB: Driver>(
             DB::execute(connection, AssertSqlSafe(pragmas))
         });
     if matches!(*storage, Storage::Server) {
-        // sqlx tests a connection that it gets back with no time limit, so one to a server that
-        // has vanished would keep its place in the pool until TCP gave up.
-        pool = pool.after_release(move |connection, _| {
-            Box::pin(async move {
-                let answer = timeout(limits.acquire_timeout, connection.ping()).await;
-                answer.map_err(io::Error::from)?.map(|()| true)
-            })
-        });
+        pool = close_when_silent(pool, limits.acquire_timeout);
     }
     let pool = pool.connect_lazy_with(options);
 
@@ -129,6 +122,22 @@ pub async fn connect<DB: Driver>(
         Ok(())
     });
     Ok((pool, cleanup))
+}
+
+/// Has a pool close each returned connection that does not answer within `patience`.
+///
+/// sqlx tests such a connection with no time limit, so one to a server that has vanished would keep
+/// its place in the pool until TCP gave up. [`connect`] sets this up for PostgreSQL.
+pub fn close_when_silent<DB: Driver>(
+    options: PoolOptions<DB>,
+    patience: Duration,
+) -> PoolOptions<DB> {
+    options.after_release(move |connection, _| {
+        Box::pin(async move {
+            let answer = timeout(patience, connection.ping()).await;
+            answer.map_err(io::Error::from)?.map(|()| true)
+        })
+    })
 }
 
 /// Makes a first connection outside the pool, which would report any cause as a timeout.
