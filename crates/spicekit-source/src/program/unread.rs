@@ -24,7 +24,7 @@ impl Program {
         let item = self.item(id);
         let any_words = |matches: fn(&[&str]) -> bool| {
             let file = self.text(self.file_of(id));
-            let text = &file[item.span.start as usize..item.span.end as usize];
+            let text = &file[item.span.range()];
             let words: Vec<_> = tokens(text).map(|token| token.text(text)).collect();
             (0..words.len()).any(|start| matches(&words[start..]))
         };

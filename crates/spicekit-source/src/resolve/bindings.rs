@@ -7,6 +7,13 @@ use crate::program::{Binding, Source};
 use crate::summary::Import;
 use crate::{ModuleId, Origin, Program};
 
+/// Whether a binding leads to no further lookup, so that it meets no cycle and its answer is not
+/// worth remembering.
+fn is_direct(binding: &Binding, namespace: Namespace) -> bool {
+    matches!(binding.source, Source::Item(_) | Source::Module(_))
+        || (namespace == Namespace::Type && binding.imported_type.get().is_some())
+}
+
 impl Program {
     pub(super) fn declared(
         &self,
@@ -20,10 +27,8 @@ impl Program {
             [only] if scope.contested.is_empty() => Some(only),
             _ => None,
         };
-        // These lead to no further lookup, so they meet no cycle and are not worth remembering.
         if let Some(only) = only
-            && (matches!(only.source, Source::Item(_) | Source::Module(_))
-                || (namespace == Namespace::Type && only.imported_type.get().is_some()))
+            && is_direct(only, namespace)
         {
             return self.found(module, name, only, namespace);
         }
@@ -61,10 +66,7 @@ impl Program {
         namespace: Namespace,
     ) -> bool {
         match self.scope(module).bindings.get(name).map(|it| &it[..]) {
-            Some([only]) if matches!(only.source, Source::Item(_) | Source::Module(_)) => true,
-            Some([only]) if namespace == Namespace::Type && only.imported_type.get().is_some() => {
-                true
-            }
+            Some([only]) if is_direct(only, namespace) => true,
             _ => {
                 let answers = self.resolver.declared.borrow();
                 matches!(

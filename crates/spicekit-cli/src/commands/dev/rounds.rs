@@ -13,7 +13,7 @@ use spicekit_toolhost::Host;
 
 use super::inputs::{Sources, dependency_list};
 use super::stopping::StopRequests;
-use super::{Event, POLLING_INTERVAL, seconds};
+use super::{Event, POLLING_INTERVAL, modified, seconds};
 use crate::analysis::{self, application_name};
 use crate::arguments::NetworkArguments;
 use crate::cargo::cancellable;
@@ -164,7 +164,7 @@ impl Worker {
         self.announce_sources();
         Ok(Built {
             name: application_name(application),
-            linked: executable.metadata().and_then(|it| it.modified()).ok(),
+            linked: modified(&executable),
             executable,
             package_directory: application.package_directory.clone(),
             target_directory: target.clone(),
